@@ -55,7 +55,7 @@ def test_plain_kl_steps_are_scikit_learns():
     np.testing.assert_allclose(fit.W @ fit.H, (activations @ templates).T, rtol=1e-5)
 
 
-@pytest.mark.parametrize("solver", ["auto", "mu"])
+@pytest.mark.parametrize("solver", ["auto", "gentle", "mu"])
 @pytest.mark.parametrize("beta", [0, 0.5, 1, 2])
 @pytest.mark.parametrize("names", [*combinations(PENALTIES, 1), *combinations(PENALTIES, 2), PENALTIES], ids="+".join)
 @given(seed=st.integers(0, 999), strength=st.floats(-3, 1.5), masked=st.booleans(), frames=st.sampled_from([2, 7, 30]))
@@ -118,6 +118,28 @@ def test_recovers_planted_factors(loss, init):
 def test_extrapolation_beats_plain_updates(loss):
     fast, plain = (factorize(V, 3, loss, solver=solver, max_iter=20, tol=0).cost[-1] for solver in ("auto", "mu"))
     assert fast < plain
+
+
+@pytest.mark.parametrize("loss", ["is", "kl"])
+@pytest.mark.parametrize("seed", range(3))
+def test_bold_steps_need_far_fewer_iterations(loss, seed):
+    rng = np.random.default_rng(seed)
+    data = rng.gamma(0.5, size=(80, 12)) @ rng.gamma(0.5, size=(12, 100)) * rng.gamma(50, 0.02, (80, 100))
+    bold, gentle, plain = (
+        factorize(data, 12, loss, solver=solver, max_iter=count, tol=0).cost[-1]
+        for solver, count in [("auto", 25), ("gentle", 35), ("mu", 100)]
+    )
+    assert bold < min(gentle, plain)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_templates_that_share_no_rows_settle(seed):
+    rng = np.random.default_rng(seed)
+    W = np.kron(np.eye(8), np.ones((20, 1))) * rng.gamma(1, size=(160, 8))
+    data = W @ rng.gamma(0.5, size=(8, 300)) * rng.gamma(20, 0.05, (160, 300))
+    fit = factorize(data, 8, "kl", seed=seed)
+    polished = factorize(data, 8, "kl", W=fit.W, H=fit.H, solver="mu", max_iter=3, tol=0)
+    assert polished.cost[-1] == pytest.approx(fit.cost[-1], rel=1e-3)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

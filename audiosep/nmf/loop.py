@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from .arrays import Array
+from .momentum import Extrapolation, Momentum
 
 MAX_ITER = 200
 TOL = 1e-4
 PATIENCE = 5  # iterations over which the decrease is averaged: extrapolation makes it uneven
-MOMENTUM = 0.9
 
 Factors = list[Array]
 Progress = Callable[[int, float], object]
@@ -34,7 +34,8 @@ class Point(NamedTuple):
 class Problem(Protocol):
     def evaluate(self, factors: Factors) -> Point: ...
 
-    def step(self, point: Point) -> Factors: ...
+    def step(self, point: Point, momentum: Momentum) -> Factors:
+        """Improve each factor in turn, and pass it through `momentum.at_once`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,30 +60,25 @@ def descend(
     factors: Factors,
     max_iter: int,
     tol: float,
-    extrapolate: Callable[[Array, Array, float], Array] | None = None,
+    extrapolation: Extrapolation | None = None,
     unit: float = 1.0,
     progress: Progress | None = None,
 ) -> tuple[Factors, History]:
     """Step until the objective falls by less than `tol` of itself an iteration.
 
-    Each step is carried further along the line from the last one, with Nesterov's weights. If that
-    raises the objective, the plain step is kept and momentum starts again. Costs are reported in `unit`s.
+    If extrapolation would raise the objective, the plain step is taken and momentum starts again.
+    Costs are reported in `unit`s.
     """
-    point, previous, t, stopped = problem.evaluate(factors), factors, 1.0, "max_iter"
+    point, momentum, stopped = problem.evaluate(factors), Momentum(extrapolation), "max_iter"
     costs, penalties = [point.cost], [point.penalty]
     for iteration in range(1, max_iter + 1):
-        stepped = problem.step(point._replace(iteration=iteration))
-        last, t = t, (1 + (1 + 4 * t * t) ** 0.5) / 2
-        if extrapolate and last > 1:
-            weight = min((last - 1) / t, MOMENTUM)
-            point = problem.evaluate(
-                [X if X is old else extrapolate(X, old, weight) for X, old in zip(stepped, previous, strict=True)]
-            )
-            if not point.cost <= costs[-1]:
-                point, t = problem.evaluate(stepped), 1.0
-        else:
-            point = problem.evaluate(stepped)
-        previous = stepped
+        origin = point._replace(iteration=iteration)
+        stepped = problem.step(origin, momentum)
+        point = problem.evaluate(momentum.afterwards(origin.factors, stepped))
+        if momentum.weight and not point.cost <= origin.cost:
+            momentum.restart()
+            point = problem.evaluate(problem.step(origin, momentum) if momentum.eager else stepped)
+        momentum.build()
         costs.append(point.cost)
         penalties.append(point.penalty)
         if progress:

@@ -62,7 +62,7 @@ def factorize(
     max_iter, tol : Stop when the objective falls by under `tol` of itself an iteration; 0 never does.
     init : "random", "nndsvd", "nndsvda", "nndsvdar", "svd" or "kmeans".
     restarts : Fit this many times and keep the best.
-    solver : "auto" (extrapolated HALS or multiplicative updates), "mu", "hals", "als" or "online".
+    solver : "auto" or "gentle" (extrapolated HALS or multiplicative updates), "mu", "hals", "als" or "online".
     smoothness : Weight, per row of V, on the IS divergence between neighbouring columns of H.
     sparsity : Weight on the L1 norm of H, as if W's columns summed to one.
     l2, orthogonality : Weights on ½‖W‖² and ¼‖WᵀW − I‖².
@@ -101,7 +101,7 @@ def factorize(
         start_H = starts.with_unit_mean(start_W, guess[1]) if H is None else H / data.scale
         problem = shared or OnlineProblem(data, method, free, list(penalties.values()), rng)
         factors = [floored(like(X, data.V)) for X in _balanced(start_W, start_H, not (l2 or orthogonality))]
-        return descend(problem, factors, max_iter, tol, method.extrapolate, data.scale**data.beta, progress)
+        return descend(problem, factors, max_iter, tol, method.extrapolation, data.scale**data.beta, progress)
 
     with using_threads(threads):
         shared = None if solver == "online" else MatrixProblem(data, method, free, list(penalties.values()))

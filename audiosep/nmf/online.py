@@ -9,6 +9,7 @@ from ..threads import even_spans, parallel_map
 from .arrays import Array, floored, is_sparse, is_tensor, smallest
 from .loop import Factors, Point
 from .losses import powers
+from .momentum import Momentum
 from .penalties import Penalty
 from .problem import MatrixProblem, keeping_fixed
 from .solvers import Solver
@@ -62,7 +63,7 @@ class OnlineProblem:
         penalty = sum(penalty.cost(W, H) for penalty in self._penalties)
         return Point(factors, sum(parallel_map(loss, self._columns)), penalty)
 
-    def step(self, point: Point) -> Factors:
+    def step(self, point: Point, momentum: Momentum) -> Factors:
         W, H = point.factors[0], point.factors[1] * 1
         for index in self._rng.permutation(len(self._columns)):
             columns = self._columns[index]

@@ -8,6 +8,7 @@ import numpy as np
 from . import steps
 from .arrays import Array, like
 from .loop import Factors, Point
+from .momentum import Momentum
 from .penalties import Penalty, Pull, Ridge, Smoothness
 from .solvers import Solver
 from .views import Data, Gradient
@@ -28,15 +29,21 @@ class MatrixProblem:
         gradient = view().gradient(X, Y, costed=True)
         return Point(factors, gradient.cost, sum(penalty.cost(W, H) for penalty in self.penalties), gradient)
 
-    def step(self, point: Point) -> Factors:
-        (W, H), gradient, iteration = point.factors, point.gradient, point.iteration
+    def step(self, point: Point, momentum: Momentum) -> Factors:
+        (W, H), iteration = point.factors, point.iteration
+
+        def templates(gradient: Gradient) -> Array:
+            stepped = self.step_templates(W, H, gradient, iteration)
+            return keeping_fixed(W, momentum.at_once(0, W, stepped), self.free)
+
+        def activations(gradient: Gradient) -> Array:
+            return momentum.at_once(1, H, self.step_activations(W, H, gradient, iteration))
+
         if self._templates_first:
-            W = self.step_templates(W, H, gradient, iteration)
-            return [W, self.step_activations(W, H, self.activations_view().gradient(H, W), iteration)]
-        H = self.step_activations(W, H, gradient, iteration)
-        if len(self.free):
-            W = self.step_templates(W, H, self.templates_view().gradient(W, H), iteration)
-        return [W, H]
+            W = templates(point.gradient)
+            return [W, activations(self.activations_view().gradient(H, W))]
+        H = activations(point.gradient)
+        return [templates(self.templates_view().gradient(W, H)) if len(self.free) else W, H]
 
     def step_activations(self, W: Array, H: Array, gradient: Gradient, iteration: int) -> Array:
         pulls = [pull for penalty in self.penalties if (pull := penalty.on_activations(W, H))]

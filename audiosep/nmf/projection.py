@@ -23,4 +23,4 @@ def project(
     problem = MatrixProblem(data, method, np.arange(0), penalties)
     H = np.tile(data.V.sum(axis=0) / W.shape[1], (W.shape[1], 1))
     start = [floored(np.ascontiguousarray(W.T)), floored(H / data.scale + data.floor / W.shape[1])]
-    return descend(problem, start, iterations, 0, method.extrapolate)[0][1] * data.scale
+    return descend(problem, start, iterations, 0, method.extrapolation)[0][1] * data.scale

@@ -7,30 +7,18 @@ import numpy as np
 
 from ..errors import InputError, check_choice
 from . import steps
-from .arrays import Array, floored
+from .arrays import Array
+from .momentum import BOLD, GEOMETRIC, LINEAR, Extrapolation
 from .views import Data, Gradient
 
-SOLVERS = ("auto", "mu", "hals", "als", "online")
+SOLVERS = ("auto", "gentle", "mu", "hals", "als", "online")
 
 
 @dataclass(frozen=True)
 class Solver:
     least_squares: Callable[[Array, Gradient, np.ndarray, int], Array] | None  # None: multiplicative updates
-    extrapolate: Callable[[Array, Array, float], Array] | None
+    extrapolation: Extrapolation | None
     templates_first: bool = False
-
-
-def geometric(X: Array, previous: Array, weight: float) -> Array:
-    """Multiplicative updates move by ratios, so repeat `weight` of the last relative change."""
-    out = (X / previous).clip(0.5, 2)
-    out *= weight
-    out += 1 - weight
-    out *= X
-    return out
-
-
-def linear(X: Array, previous: Array, weight: float) -> Array:
-    return floored(X + weight * (X - previous))
 
 
 def choose_solver(name: str, data: Data, penalties: Sequence[str] = ()) -> Solver:
@@ -43,10 +31,12 @@ def choose_solver(name: str, data: Data, penalties: Sequence[str] = ()) -> Solve
     else:
         obstacles = [penalty for penalty in penalties if penalty not in ("sparsity", "l2")]
         obstacles += [f"loss={data.beta:g}"] * (data.beta != 2) + ["weights"] * (data.weights is not None)
-    if obstacles and name not in ("auto", "mu"):
+    if obstacles and name not in ("auto", "gentle", "mu"):
         raise InputError(f"solver={name!r} has no sound update with {obstacles[0]}: use solver='auto'")
-    if name == "auto":
-        return Solver(None, geometric, True) if obstacles else Solver(steps.hals, linear, True)
+    if name in ("auto", "gentle"):
+        # Where a penalty sets the templates' scale, the columns' sums have far to go as well.
+        gentle = name == "gentle" or "l2" in penalties or "orthogonality" in penalties
+        return Solver(None, GEOMETRIC if gentle else BOLD, True) if obstacles else Solver(steps.hals, LINEAR, True)
     if name == "online" and data.least_squares:
         name = "hals"
     return Solver({"hals": steps.hals, "als": steps.als}.get(name), None)

@@ -18,6 +18,7 @@ from . import steps
 from .arrays import Array, floored, is_sparse, is_tensor, like, namespace, smallest, to_numpy
 from .checks import as_floats, check_data, check_entries, check_rank, generators
 from .loop import MAX_ITER, TOL, Factors, History, Point, descend
+from .momentum import Momentum
 from .solvers import Solver, choose_solver
 from .starts import random_factor, with_unit_mean
 from .views import Data, Gradient
@@ -45,13 +46,13 @@ class TensorProblem:
         gradient = self.columns_view.gradient(factors[-1], floored(khatri_rao(factors[:-1])), costed=True)
         return Point(factors, gradient.cost, gradient=gradient)
 
-    def step(self, point: Point) -> Factors:
+    def step(self, point: Point, momentum: Momentum) -> Factors:
         *others, H = point.factors
-        H = self._step(H, point.gradient, point.iteration)
-        for axis in range(len(others)):
+        H = momentum.at_once(len(others), H, self._step(H, point.gradient, point.iteration))
+        for axis, X in enumerate(others):
             if axis == 0 or not self.data.least_squares:  # there it depends on H alone
                 joint = self.rows_view.gradient(floored(khatri_rao(others)), H)
-            others[axis] = self._step(others[axis], _marginal(joint, others, axis), point.iteration)
+            others[axis] = momentum.at_once(axis, X, self._step(X, _marginal(joint, others, axis), point.iteration))
         return _normalised([*others, H])  # products of many drifting factors would leave the range of floats
 
     def _step(self, X: Array, gradient: Gradient, iteration: int) -> Array:
@@ -95,7 +96,7 @@ def factorize_tensor(
     def run(rng: np.random.Generator) -> tuple[Factors, History]:
         *others, H = (random_factor(rng, (rank, size)) / math.sqrt(size) for size in unfolded.shape)
         start = [like(X, data.V) for X in (*others, with_unit_mean(khatri_rao(others).T, H))]
-        return descend(problem, start, max_iter, tol, method.extrapolate, data.scale**data.beta)
+        return descend(problem, start, max_iter, tol, method.extrapolation, data.scale**data.beta)
 
     with using_threads(threads):
         problem = TensorProblem(data, method)

@@ -71,7 +71,7 @@ def fit(V: np.ndarray, rank: int, settings: Settings, **changes: Any) -> Fit:
         options["restarts"] = 1
     if options["graph_weight"]:
         options["graph"] = knn_graph(np.sqrt(V), weighting="cosine")
-    return factorize(V, rank, **options)
+    return factorize(V, rank, solver="gentle", **options)  # bolder steps fit closer, but mix more sounds in a template
 
 
 def mean_level(V: np.ndarray) -> float:

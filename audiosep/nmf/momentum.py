@@ -1,0 +1,83 @@
+"""Extrapolation: carrying a step further, in the direction that the last ones took."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .arrays import Array, floored
+
+OVERSHOOT = 0.9  # at 1, components that share no rows would swing to and fro for ever
+
+
+class Extrapolation(NamedTuple):
+    """`move` takes a factor, where its step ends, where its last step ended, and the momentum's weight."""
+
+    move: Callable[[Array, Array, Array, float], Array]
+    most_weight: float
+    eager: bool = False  # whether it moves each factor before the next one steps, or all of them afterwards
+
+
+class Momentum:
+    """One fit's extrapolation, with Nesterov's weights. Until it is built up, steps stay as they are."""
+
+    def __init__(self, extrapolation: Extrapolation | None) -> None:
+        self._move, self._most_weight, self.eager = extrapolation or NONE
+        self._stepped: dict[int, Array] = {}
+        self.restart()
+
+    def restart(self) -> None:
+        self._t, self.weight = _next_term(1.0), 0.0
+
+    def build(self) -> None:
+        last, self._t = self._t, _next_term(self._t)
+        self.weight = min((last - 1) / self._t, self._most_weight)
+
+    def at_once(self, factor: int, X: Array, stepped: Array) -> Array:
+        return self._carry(factor, X, stepped) if self.eager else stepped
+
+    def afterwards(self, factors: list[Array], stepped: list[Array]) -> list[Array]:
+        pairs = enumerate(zip(factors, stepped, strict=True))
+        return stepped if self.eager else [self._carry(factor, *pair) for factor, pair in pairs]
+
+    def _carry(self, factor: int, X: Array, stepped: Array) -> Array:
+        previous, self._stepped[factor] = self._stepped.get(factor), stepped
+        return self._move(X, stepped, previous, self.weight) if self.weight and stepped is not X else stepped
+
+
+def _next_term(t: float) -> float:
+    return float(1 + (1 + 4 * t * t) ** 0.5) / 2
+
+
+def _linear(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
+    return floored(stepped + weight * (stepped - previous))
+
+
+def _geometric(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
+    """Multiplicative updates move by ratios."""
+    out = _again(stepped / previous, weight)
+    out *= stepped
+    return out
+
+
+def _bold(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
+    """Take the step almost twice, and with momentum, but keep each column's sum.
+
+    A multiplicative step gets a column's sum right at once. It is slow only in sharing that between components.
+    """
+    out = _geometric(X, stepped, previous, weight)
+    out *= _again(stepped / X, OVERSHOOT)
+    out *= stepped.sum(axis=0) / out.sum(axis=0)
+    return floored(out)
+
+
+def _again(ratio: Array, weight: float) -> Array:
+    """The ratio that repeats `weight` of a relative change, within bounds."""
+    out = ratio.clip(0.5, 2)
+    out *= weight
+    out += 1 - weight
+    return out
+
+
+NONE = Extrapolation(_linear, 0)
+LINEAR = Extrapolation(_linear, 0.9)
+GEOMETRIC = Extrapolation(_geometric, 0.9)
+BOLD = Extrapolation(_bold, 0.7, eager=True)
