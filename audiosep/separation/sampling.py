@@ -13,6 +13,7 @@ from ..threads import parallel_stream
 FRAMES = 4096  # about 95 s
 RUN = 128  # frames in a row, enough to show a rhythm
 LEAST = 16  # frames inside a recording, for those at its ends to be spared
+ENOUGH = 128  # frames to fit templates to
 NOVEL = 1 / 4  # of the runs go to whatever the evenly spaced ones missed
 
 
@@ -24,6 +25,12 @@ class Sample:
     bands: Bands
     frame_rate: float
     channels: np.ndarray | None = None  # the power in each, where that may tell sources apart
+
+    @property
+    def thinned(self) -> np.ndarray:
+        """The power in fewer frames, whose windows still overlap: those between tell a fit little more."""
+        windows = round(self.frame_rate / self.bands.bin_hz)  # over each moment
+        return np.ascontiguousarray(self.power[:, :: max(min(self.power.shape[1] // ENOUGH, windows - 1), 1)])
 
 
 def sample_runs(recording: Recording, framing: Framing) -> list[range]:
