@@ -50,11 +50,7 @@ class Bands:
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """(frames, bins) from (bands, frames): each bin takes its band's value."""
-        return np.ascontiguousarray(values.T).take(self._band_of_bin, axis=1, mode="clip")
-
-    @cached_property
-    def _band_of_bin(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self)), self.widths)
+        return np.repeat(values.T, self.widths, axis=1)
 
 
 def regrid(magnitudes: np.ndarray, bin_hz: float, edges_hz: np.ndarray) -> np.ndarray:

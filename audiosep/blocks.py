@@ -11,6 +11,7 @@ from .threads import even_spans
 
 BLOCK_POINTS = 1 << 19  # of a spectrogram, over all channels
 COLUMNS = 1000
+LANES = 64  # frames that the widest kernel takes at once; it pads to a multiple
 MARGIN = 4  # frames of context on each side, for whatever looks at its neighbours
 
 
@@ -27,6 +28,11 @@ class Block:
     def spectra(self) -> np.ndarray:
         """(channels, frames, bins), as if the recording peaked at one."""
         return self.framing.analyse(self.audio * self.gain)
+
+    def resynthesised(self) -> np.ndarray:
+        """What `synthesise` would make of its own frames' spectra, with no transform."""
+        weights, first = self.framing.coverage(len(self.frames)), self.own.start * self.framing.hop_length
+        return self.audio[:, first : first + len(weights)] * self.gain * weights
 
 
 class Columns:
@@ -47,10 +53,11 @@ class Columns:
         picture[..., columns[0] : columns[-1] + 1] += np.add.reduceat(values, starts, axis=-1) / self._stride
 
 
-def block_runs(recording: Recording, framing: Framing, points: int = BLOCK_POINTS) -> list[range]:
-    """All the frames, in even runs of about `points` at most."""
-    count = framing.frame_count(recording.length)
-    runs = -(-count // max(points // (recording.channels * framing.bins), 4 * MARGIN))
+def block_runs(recording: Recording, framing: Framing, points: int = BLOCK_POINTS, margin: int = 0) -> list[range]:
+    """All the frames, in even runs of about `points` at most. With their margins, long runs fill whole vectors."""
+    count, most = framing.frame_count(recording.length), points // (recording.channels * framing.bins)
+    most = round(most / LANES) * LANES or most
+    runs = -(-count // max(most - 2 * margin, 4 * MARGIN))
     return [range(*span) for span in even_spans(count, runs)]
 
 

@@ -16,7 +16,7 @@ from .threads import parallel_map, using_threads
 WINDOW_SECONDS = 0.093
 DEFAULT_RATE = 22_050
 MAX_WINDOW = 1 << 18
-CHUNK = 1 << 17  # samples of frames transformed at a time, which stay in cache
+CHUNK = 1 << 18  # samples of frames transformed at a time, which stay in cache
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,15 @@ class Framing:
         for apart in (chunks[::2], chunks[1::2]):  # neighbours overlap, so they never run together
             parallel_map(transform, apart)
         return out.reshape(*leading, -1)[..., : count * hop + self.overlap]
+
+    def coverage(self, count: int) -> np.ndarray:
+        """How much of each sample in their span `count` frames bring back: all, except near the ends."""
+        hop = self.hop_length
+        parts = np.pad(self.window * self.synthesis_window, (0, -self.n_fft % hop)).reshape(-1, hop)
+        out = np.zeros((count + len(parts) - 1, hop), np.float32)
+        for first, part in enumerate(parts.astype(np.float32)):
+            out[first : first + count] += part
+        return out.ravel()[: count * hop + self.overlap]
 
     def join(self, pieces: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
         """Finished audio, `length` samples in all, from `synthesise` on consecutive runs of frames."""

@@ -31,6 +31,13 @@ def test_inverts_exactly(length, n_fft, fraction, dtype):
     np.testing.assert_allclose(back, audio, atol=30 * np.finfo(dtype).eps)
 
 
+@given(st.integers(1, 12), st.integers(2, 100), st.floats(0.02, 1))
+def test_coverage_is_what_a_few_frames_bring_back(count, n_fft, fraction):
+    framing = Framing(n_fft, max(round(n_fft * fraction), 1))
+    audio = rng.standard_normal(np.ptp(framing.span(0, count)))
+    np.testing.assert_allclose(audio * framing.coverage(count), framing.synthesise(framing.analyse(audio)), atol=1e-5)
+
+
 def test_long_audio_inverts_alike_on_any_threads():
     audio = rng.standard_normal((2, 300_000)).astype(np.float32)
     one, many = (audiosep.istft(audiosep.stft(audio, threads=n), length=300_000, threads=n) for n in (1, 3))

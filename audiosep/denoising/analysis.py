@@ -32,7 +32,7 @@ class Analysis:
 
     def spread(self, gains: np.ndarray) -> np.ndarray:
         """(frames, bins) from (frames, bands)."""
-        return self.bands.spread(gains.T)
+        return self.bands.spread(gains[:, : len(self.bands)].T)
 
     def runs(self, recording: Recording) -> list[range]:
         return block_runs(recording, self.framing, BLOCK_POINTS)

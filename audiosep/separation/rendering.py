@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..blocks import Block, Columns, block_runs, read_blocks
+from ..blocks import MARGIN, Block, Columns, block_runs, read_blocks
 from ..io import Recording
 from ..threads import parallel_stream
 from .learning import images
 from .model import Model
+
+_Masked = tuple[np.ndarray, np.ndarray]  # a layer's spectra, and a mask on its bands
 
 
 @dataclass(eq=False)
@@ -76,7 +78,7 @@ class Rendering:
         )
 
     def _pieces(self) -> Iterator[np.ndarray]:
-        runs = block_runs(self.recording, self.model.framing)
+        runs = block_runs(self.recording, self.model.framing, margin=MARGIN)
         blocks = read_blocks(self.recording, self.model.framing, runs)
         for done, piece in enumerate(parallel_stream(self._render, blocks), 1):
             self._columns.add(self.overview.power, piece.frames, piece.power)
@@ -88,10 +90,7 @@ class Rendering:
     def _render(self, block: Block) -> _Piece:
         model, own = self.model, block.own
         power = np.zeros((len(model.names), len(model.bands), len(block.frames)), np.float32)
-        audio = np.zeros(
-            (len(power), self.recording.channels, np.ptp(model.framing.span(0, len(block.frames)))), np.float32
-        )
-        pieces: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in power]
+        pieces: list[list[_Masked]] = [[] for _ in power]
         activations = []
         for layer, routes, image in zip(model.layers, model.routes, images(block, model.directions), strict=True):
             layer_power = model.bands.power(image)
@@ -100,7 +99,16 @@ class Rendering:
             for source, mask in layer.routed(masks, H, routes).items():
                 pieces[source].append((image[:, own], mask[:, own]))
                 power[source] += mask[:, own] ** 2 * layer_power[:, own]
-        for source, masked in enumerate(pieces):
-            if spectra := [image if mask.min() == 1 else image * model.bands.spread(mask) for image, mask in masked]:
-                audio[source] = model.framing.synthesise(sum(spectra[1:], spectra[0]))
+        audio = self._synthesise(block, pieces, np.argsort(power.sum(axis=(1, 2))))
         return _Piece(audio, block.frames, power, np.vstack(activations))
+
+    def _synthesise(self, block: Block, pieces: list[list[_Masked]], quietest_first: np.ndarray) -> np.ndarray:
+        """The loudest source is what the others leave, which spares it a transform."""
+        (*others, loudest), mixture, bands = quietest_first, block.resynthesised(), self.model.bands
+        audio = np.empty((len(pieces), *mixture.shape), np.float32)
+        audio[loudest] = mixture
+        for source in others:
+            spectra = [image if mask.min() == 1 else image * bands.spread(mask) for image, mask in pieces[source]]
+            audio[source] = block.framing.synthesise(sum(spectra[1:], spectra[0])) if spectra else 0
+            audio[loudest] -= audio[source]
+        return audio
