@@ -10,6 +10,7 @@ from sklearn.decomposition._nmf import _beta_divergence
 
 import audiosep
 from audiosep import factorize
+from audiosep.nmf.momentum import BOLD, GEOMETRIC
 from audiosep.nmf.starts import INITS
 from audiosep.nmf.views import Data, PanelView, TileView
 
@@ -102,6 +103,16 @@ def test_kernels_agree_with_numpy(rows, columns, rank, beta, single, transposed,
         if plain is not None:
             tolerance = 500 * np.finfo(dtype).eps
             np.testing.assert_allclose(np.broadcast_to(ours, np.shape(plain)), plain, tolerance, atol=tolerance)
+
+
+@given(st.integers(1, 9), st.integers(1, 200), st.sampled_from([np.float32, np.float64]), st.floats(0.1, 0.9))
+def test_extrapolation_by_ratios_is_as_documented(rank, columns, dtype, weight):
+    X, stepped, previous = np.random.default_rng(columns).lognormal(size=(3, rank, columns)).astype(dtype)
+    gentle = stepped * (1 + weight * (np.clip(stepped / previous, 0.5, 2) - 1))
+    bold = gentle * (1 + 0.9 * (np.clip(stepped / X, 0.5, 2) - 1))
+    for extrapolation, expected in [(GEOMETRIC, gentle), (BOLD, bold * stepped.sum(axis=0) / bold.sum(axis=0))]:
+        moved = extrapolation.move(X, np.asfortranarray(stepped), previous, weight)
+        np.testing.assert_allclose(moved, expected, rtol=50 * np.finfo(dtype).eps)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

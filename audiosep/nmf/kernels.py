@@ -1,7 +1,7 @@
 """Compiled inner loops. They are serial and release the GIL, because numba's own threads are not
 safe under forks or concurrent callers. Importing this module imports numba.
 
-numba's cache does not notice edits to lanes.py, losses.py or penalties.py: delete the __pycache__ folders after one.
+numba's cache does not notice edits to lanes.py or to the formulas below: delete the __pycache__ folders after one.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from . import losses, penalties
+from . import losses, momentum, penalties
 from .lanes import BYTES, at_least, load, repeat, store
 
 ROWS = 32  # of a panel at a time, so that both parts stay in the first-level cache
@@ -23,6 +23,7 @@ _kl_divergence = helper(losses.kl_divergence)
 _frobenius_divergence = helper(losses.frobenius_divergence)
 _beta_parts = helper(losses.beta_parts)
 _beta_divergence = helper(losses.beta_divergence)
+_carried = helper(momentum.carried)
 _smoothed_ratio = numba.njit(inline="always")(penalties.smoothed_ratio)
 
 
@@ -183,6 +184,22 @@ def hals_sweeps(X: Any, P: Any, gram: Any, rows: Any, sweeps: int, floor: float,
         for k in rows:
             for lane in range(count):
                 X[k, column + lane] = x[k, lane]
+
+
+@kernel
+def carry(X: Any, stepped: Any, previous: Any, weight: float, overshoot: float, floor: float, out: Any) -> None:
+    """`momentum._by_ratios`, for at least one vector of columns. The last vector overlaps the one before."""
+    width = BYTES // X.itemsize
+    for first in range(0, X.shape[1], width):
+        column = min(first, X.shape[1] - width)
+        plain = moved = load(X, 0, column) * 0
+        for k in range(len(X)):
+            step = load(stepped, k, column)
+            further = _carried(load(X, k, column), step, load(previous, k, column), weight, overshoot)
+            store(out, k, column, at_least(further, floor))
+            plain, moved = plain + step, moved + further
+        for k in range(len(X) if overshoot else 0):
+            store(out, k, column, at_least(load(out, k, column) * (plain / moved), floor))
 
 
 @kernel

@@ -16,7 +16,7 @@ from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from .arrays import log
+from .arrays import RATIOS, bounded, log
 
 # Four sums of this width must fit in the registers, with room to spare.
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
@@ -157,13 +157,19 @@ _define(operator.truediv, "fdiv")
 
 
 @type_callable(log)
-def _infer_log(typing: Any) -> Any:
+@type_callable(bounded)
+def _infer_unary(typing: Any) -> Any:
     return lambda x: x if isinstance(x, Lanes) else None
 
 
 @type_callable(operator.pow)
 def _infer_power(typing: Any) -> Any:
     return lambda x, exponent: x if isinstance(x, Lanes) else None
+
+
+@lower_builtin(bounded, Lanes)
+def _bounded(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _clip(builder, args[0], *RATIOS)
 
 
 @lower_builtin(log, Lanes)
@@ -188,15 +194,19 @@ def _power(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     lanes = signature.return_type
     floats, integers, bias = lanes.vector, lanes.integers, lanes.limits.maxexp - 1
     exponent = builder.fmul(_broadcast(context, builder, args[1], signature.args[1], lanes), floats(1 / math.log(2)))
-    x = builder.fmul(_log(context, builder, signature, args), exponent)
-    for test, bound in (("<", floats(2.0 - bias)), (">", floats(float(bias)))):
-        x = builder.select(builder.fcmp_ordered(test, x, bound), bound, x)
+    x = _clip(builder, builder.fmul(_log(context, builder, signature, args), exponent), 2.0 - bias, float(bias))
     biased = builder.fptosi(builder.fadd(x, floats(bias + 0.5)), integers)
     r = builder.fsub(x, builder.sitofp(builder.sub(biased, integers(bias)), floats))
     terms = [math.log(2) ** order / math.factorial(order) for order in range(8 if lanes.limits.bits == 32 else 14)]
     return builder.fmul(
         _polynomial(builder, r, terms), builder.bitcast(builder.shl(biased, integers(lanes.limits.nmant)), floats)
     )
+
+
+def _clip(builder: Any, x: Any, least: float, most: float) -> Any:
+    for test, bound in (("<", x.type(least)), (">", x.type(most))):
+        x = builder.select(builder.fcmp_ordered(test, x, bound), bound, x)
+    return x
 
 
 def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:

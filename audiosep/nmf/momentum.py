@@ -1,9 +1,12 @@
 """Extrapolation: carrying a step further, in the direction that the last ones took."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from .arrays import Array, floored
+import numpy as np
+
+from .arrays import Array, bounded, floored, is_tensor, smallest
 
 OVERSHOOT = 0.9  # at 1, components that share no rows would swing to and fro for ever
 
@@ -51,33 +54,25 @@ def _linear(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
     return floored(stepped + weight * (stepped - previous))
 
 
-def _geometric(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
-    """Multiplicative updates move by ratios."""
-    out = _again(stepped / previous, weight)
-    out *= stepped
-    return out
+def carried(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float) -> Array:
+    """Multiplicative updates move by ratios: repeat some of the change since the last step's end, and of this step."""
+    return stepped * ((bounded(stepped / previous) - 1) * weight + 1) * ((bounded(stepped / X) - 1) * overshoot + 1)
 
 
-def _bold(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
-    """Take the step almost twice, and with momentum, but keep each column's sum.
+def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float = 0) -> Array:
+    """With `overshoot`, each column keeps its sum. A step gets that right at once, and is slow only in sharing it out."""
+    if not is_tensor(X):
+        from . import kernels
 
-    A multiplicative step gets a column's sum right at once. It is slow only in sharing that between components.
-    """
-    out = _geometric(X, stepped, previous, weight)
-    out *= _again(stepped / X, OVERSHOOT)
-    out *= stepped.sum(axis=0) / out.sum(axis=0)
-    return floored(out)
-
-
-def _again(ratio: Array, weight: float) -> Array:
-    """The ratio that repeats `weight` of a relative change, within bounds."""
-    out = ratio.clip(0.5, 2)
-    out *= weight
-    out += 1 - weight
-    return out
+        if X.shape[1] * X.itemsize >= kernels.BYTES:
+            out, arrays = np.empty(X.shape, X.dtype), map(np.ascontiguousarray, (X, stepped, previous))
+            kernels.carry(*arrays, weight, float(overshoot), smallest(X), out)
+            return out
+    out = carried(X, stepped, previous, weight, overshoot)
+    return floored(out * (stepped.sum(axis=0) / out.sum(axis=0)) if overshoot else out)
 
 
 NONE = Extrapolation(_linear, 0)
 LINEAR = Extrapolation(_linear, 0.9)
-GEOMETRIC = Extrapolation(_geometric, 0.9)
-BOLD = Extrapolation(_bold, 0.7, eager=True)
+GEOMETRIC = Extrapolation(_by_ratios, 0.9)
+BOLD = Extrapolation(partial(_by_ratios, overshoot=OVERSHOOT), 0.7, eager=True)
