@@ -47,8 +47,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-    # numba and matplotlib make many objects and little garbage: looking for it would take a tenth of a run.
-    gc.set_threshold(50_000)
+    # numba and matplotlib make 300,000 objects that all stay in use: searching them would take a tenth of a run.
+    gc.set_threshold(1_000_000)
     status = run()
     gc.freeze()
     sys.exit(status)

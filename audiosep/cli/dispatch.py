@@ -1,5 +1,6 @@
 """Running a job as the batch options say."""
 
+import gc
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +37,7 @@ def run_many(
         return run_one(job, *tasks[0], quiet)
     from ..jobs.executors import dask_workers, local_workers
 
+    gc.set_threshold(50_000)  # every file leaves its figures as garbage
     spare = 1 if job.threads else thread_count()  # --threads alone limits the whole run
     workers = min(jobs or max(min(spare, len(tasks) // FILES_A_WORKER, MOST_WORKERS), 1), len(tasks))
     job = replace(job, threads=job.threads or (1 if scheduler else max(thread_count() // workers, 1)))

@@ -60,7 +60,7 @@ def carried(X: Array, stepped: Array, previous: Array, weight: float, overshoot:
 
 
 def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float = 0) -> Array:
-    """With `overshoot`, each column keeps its sum. A step gets that right at once, and is slow only in sharing it out."""
+    """With `overshoot`, each column keeps its sum: a step gets that right at once, and is slow only to share it."""
     if not is_tensor(X):
         from . import kernels
 
