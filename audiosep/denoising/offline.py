@@ -130,4 +130,5 @@ def _gains(recording: Recording, analysis: Analysis, model: Model) -> Recording:
         return model.gains(np.ascontiguousarray(V.T), Passage())[start - first : stop - first].T
 
     jobs = zip(magnitudes.windows(spans), passages, spans, strict=True)
+    # One passage at a time: two at once would double the memory, and save only a sixth of the time.
     return Recording(lambda: map(estimate, jobs), FRAME_RATE, bands, frames, 1)

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 from . import losses, momentum, penalties
-from .lanes import BYTES, at_least, load, repeat, store
+from .lanes import BYTES, at_least, load, prefetch, repeat, store
 
 ROWS = 32  # of a panel at a time, so that both parts stay in the first-level cache
 
@@ -126,6 +126,10 @@ def dense_gradient(
                 _project(p, Y, top, count, V, zero)
                 continue
             for row in range(0, count, 4):
+                for later in range(row + ROWS, row + ROWS + 4):  # or memory would idle during the products
+                    prefetch(V, later, 0)
+                    if len(weights):
+                        prefetch(weights, panel * height + top + later, 0)
                 a, b, c, d = _product(Y.T, top + row, 0, rank, x, zero + floor)
                 store(B, row, 0, a)
                 store(B, row + 1, 0, b)

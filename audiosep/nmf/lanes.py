@@ -92,6 +92,21 @@ def store(typing: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, row: Any, column: Any) -> Any:
+    """Ask for the lanes at array[row, column] to be brought into the cache. They need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer, integer = cgutils.voidptr_t, ir.IntType(32)
+        address = builder.bitcast(_address(context, builder, signature, args), pointer)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, integer, integer, integer])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for line in range(0, BYTES, 64):  # to read, as data, into the second level
+            builder.call(function, [builder.gep(address, [integer(line)]), integer(0), integer(2), integer(1)])
+
+    return types.none(array, row, column), generate
+
+
+@intrinsic
 def unzip(typing: Any, first: Any, second: Any) -> Any:
     """The even and the odd numbers of two vectors laid end to end: real and imaginary parts."""
     count = first.vector.count

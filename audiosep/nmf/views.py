@@ -16,7 +16,7 @@ from .arrays import Array, double, is_sparse, is_tensor, like, namespace, smalle
 
 TILE = 1 << 18  # entries
 GPU_TILE = 1 << 26
-WORTH_A_THREAD = 10_000_000  # multiply-adds that take longer than waking one
+WORTH_A_THREAD = 6_000_000  # multiply-adds that take longer than waking one
 
 
 class Gradient(NamedTuple):
