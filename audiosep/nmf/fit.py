@@ -25,6 +25,11 @@ class Fit(History):
     elapsed: float
     _data: Data = field(compare=False)
 
+    @property
+    def history(self) -> History:
+        """Without the factors and the data, which are far larger."""
+        return History(self.cost, self.penalty, self.stopped)
+
     @cached_property
     def relative_error(self) -> float:
         """‖V − WH‖ / ‖V‖, weighted as the fit was. It is measured when first asked for."""

@@ -26,7 +26,7 @@ MAX_LIKENESS = 0.5  # the cosine between two templates; that of notes an octave 
 
 def learn_blind(sample: Sample, k: int, settings: Settings) -> Layer:
     """One component a source if that is enough or is asked for, and otherwise groups of many."""
-    power, one_each = sample.thinned, (np.eye(k, dtype=np.float32),)
+    power, one_each = np.ascontiguousarray(sample.power[:, :: sample.stride]), (np.eye(k, dtype=np.float32),)
     magnitude = np.sqrt(power)
     simple = False
     if settings.rank in (None, k):
@@ -72,6 +72,6 @@ def _bank(power: np.ndarray, start: Fit, settings: Settings, widths: np.ndarray 
         W, H = partials_and_noise(W, widths), np.vstack([H, H])
     V, degree = observed(power, settings.loss), 2 if settings.loss == "is" else 1
     final = fit(V, len(H), settings, floor=FLOOR, W=W**degree, H=H**degree)
-    stages = (f"rank {len(H)}, KL start", start), (f"rank {len(H)}", final)
+    stages = (f"rank {len(H)}, KL start", start.history), (f"rank {len(H)}", final.history)
     penalties = settings.smoothness, settings.sparsity
     return Bank(final.W, settings.loss, mean_level(V), FLOOR, *penalties, stages=stages, iterations=ITERATIONS)

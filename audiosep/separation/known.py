@@ -31,14 +31,15 @@ def learn_known(sample: Sample, dictionaries: Sequence[Dictionary], k: int, sett
     rank = sum(sizes)
     smoothness = settings.smoothness * k / rank  # a source's many exemplars share one weight
     # With nothing to learn, a few frames are enough to show how the fit converges.
-    shown = V if unknown else V[:, max(V.shape[1] - GLIMPSE, 0) // 2 :][:, :GLIMPSE]
+    shown = V[:, :: sample.stride] if unknown else V[:, max(V.shape[1] - GLIMPSE, 0) // 2 :][:, :GLIMPSE]
     result = fit(shown, rank, settings, loss=loss, W=np.hstack(known), fixed=True, floor=FLOOR, smoothness=smoothness)
-    stages = (("dictionaries", result),)
+    stages = (("dictionaries", result.history),)
     bank = Bank(result.W, loss, mean_level(V), FLOOR, smoothness, settings.sparsity, SPAN, stages)
     membership = np.repeat(np.eye(k, len(sizes), dtype=np.float32), sizes, axis=1)
     if unknown > 1:
-        W, H, rng = bank.spectra[:, -free_rank:], result.H[-free_rank:], np.random.default_rng(settings.seed)
-        rest = replace(sample, power=sample.power * (W @ H / (bank.spectra @ result.H)) ** 2)
+        activations, rng = bank.activations(sample.power), np.random.default_rng(settings.seed)
+        W, H = bank.spectra[:, -free_rank:], activations[-free_rank:]
+        rest = replace(sample, power=sample.power * (W @ H / (bank.spectra @ activations)) ** 2)
         groups = np.eye(unknown) if free_rank == unknown else group(rest, W**2, H**2, unknown, rng)
         membership[-unknown:, -free_rank:] = groups
     return Layer((bank,), (membership,), EXPONENT)

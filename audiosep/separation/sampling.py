@@ -27,10 +27,10 @@ class Sample:
     channels: np.ndarray | None = None  # the power in each, where that may tell sources apart
 
     @property
-    def thinned(self) -> np.ndarray:
-        """The power in fewer frames, whose windows still overlap: those between tell a fit little more."""
+    def stride(self) -> int:
+        """Fits need only every so many frames. Their windows still overlap, so those between tell little more."""
         windows = round(self.frame_rate / self.bands.bin_hz)  # over each moment
-        return np.ascontiguousarray(self.power[:, :: max(min(self.power.shape[1] // ENOUGH, windows - 1), 1)])
+        return max(min(self.power.shape[1] // ENOUGH, windows - 1), 1)
 
 
 def sample_runs(recording: Recording, framing: Framing) -> list[range]:
