@@ -109,15 +109,16 @@ def kernels() -> None:
 def toolbox() -> None:
     import tensorly.decomposition
 
-    rng = np.random.default_rng(0)
-    topics, mixes = rng.dirichlet(np.full(10_000, 0.02), 20), rng.dirichlet(np.full(20, 0.1), 5000)
-    words = sparse.csr_array(rng.poisson(80 * mixes @ topics).astype(np.float32))
-    start = [rng.uniform(0.01, 0.03, shape).astype(np.float32) for shape in ((5000, 20), (20, 10_000))]
-    for loss, beta, solver in (("frobenius", 2, "cd"), ("kl", 1, "mu")):
-        model, began = NMF(20, init="custom", solver=solver, beta_loss=beta), time.perf_counter()
-        model.fit(words, W=start[0].copy(), H=start[1].copy())
-        ours = partial(audiosep.factorize, words, 20, loss, W=start[0], H=start[1])
-        race(f"sparse, {loss}", time.perf_counter() - began, model.reconstruction_err_**2 / 2, ours)
+    for seed in range(5):  # topics have many local minima, so one draw says little
+        rng = np.random.default_rng(seed)
+        topics, mixes = rng.dirichlet(np.full(10_000, 0.02), 20), rng.dirichlet(np.full(20, 0.1), 5000)
+        words = sparse.csr_array(rng.poisson(80 * mixes @ topics).astype(np.float32))
+        start = [rng.uniform(0.01, 0.03, shape).astype(np.float32) for shape in ((5000, 20), (20, 10_000))]
+        for loss, beta, solver in (("frobenius", 2, "cd"), ("kl", 1, "mu")):
+            model, began = NMF(20, init="custom", solver=solver, beta_loss=beta), time.perf_counter()
+            model.fit(words, W=start[0].copy(), H=start[1].copy())
+            ours = partial(audiosep.factorize, words, 20, loss, W=start[0], H=start[1])
+            race(f"sparse, {loss}, draw {seed}", time.perf_counter() - began, model.reconstruction_err_**2 / 2, ours)
     X = planted((60_000, 200), 12)
     for loss, beta in (("frobenius", 2), ("kl", 1)):
         # Left to its own stopping rule, it ends within the first pass at several times the best cost.
