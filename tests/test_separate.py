@@ -182,6 +182,18 @@ def test_fewer_sources_than_directions_keeps_each_sound_whole():
     assert shares.max(axis=1).min() > 0.9
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_with_spaced_microphones_a_spare_direction_joins_the_nearest(side):
+    _, truth, sr = sample("mix")
+    dry = truth[1:] / truth[1:].std(axis=1, keepdims=True) * np.c_[[1, 1, 0.3]]
+    images = np.array([[x, np.roll(x, delay)] for x, delay in zip(dry, (-12, 12, 7 * side), strict=True)])
+    result = separate(images.sum(axis=0), sr, 2)
+    owners = np.linalg.lstsq(images.reshape(3, -1).T, result.sources.reshape(2, -1).T)[0].argmax(axis=1)
+    assert len(result.model.directions) == 3
+    assert owners[0] != owners[1]
+    assert owners[2] == owners[int(side > 0)]
+
+
 @pytest.mark.parametrize("sr", [8000, 22_050, 48_000])
 def test_a_dictionary_finds_its_sound_at_any_rate(sr, tmp_path):
     from scipy.signal import resample_poly

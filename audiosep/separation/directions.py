@@ -36,6 +36,12 @@ class Directions:
         left, right = np.cos(self.angles)[:, None], np.sin(self.angles)[:, None]
         return np.stack([left * np.ones_like(phases), right * phases], axis=1).astype(np.complex64)
 
+    def nearness(self, n_fft: int) -> np.ndarray:
+        """How alike each pair is in pan and delay, from 0 to 1."""
+        steering = self.steering(n_fft)
+        overlaps = np.abs(np.einsum("acf,bcf->abf", steering, steering.conj())) ** 2
+        return overlaps @ _by_octave(np.arange(steering.shape[2]))
+
 
 class _Peak(NamedTuple):
     angle: float
@@ -66,8 +72,7 @@ def salient_points(spectra: np.ndarray, share: float) -> tuple[np.ndarray, np.nd
 
 def find_directions(bins: np.ndarray, balance: np.ndarray, cross: np.ndarray, n_fft: int, sr: int) -> Directions | None:
     """The directions, most prominent first, or None unless there are at least two."""
-    votes = 1 / (bins + 20.0)  # every octave has an equal say
-    votes /= votes.sum() or 1
+    votes = _by_octave(bins)
     unclaimed, found, nearest = np.ones(len(bins), bool), [], np.full(len(bins), np.pi / 2)
     pure = balance**2 + np.abs(cross) ** 2 > PURE
     for _ in range(MAX_DIRECTIONS):
@@ -87,6 +92,12 @@ def find_directions(bins: np.ndarray, balance: np.ndarray, cross: np.ndarray, n_
         return None
     angles, lags = np.array(found).T
     return Directions(angles, lags, max(float(np.quantile(nearest, 0.1)) ** 2, 1e-4))
+
+
+def _by_octave(bins: np.ndarray) -> np.ndarray:
+    """Weights that sum to one, and give every octave an equal say."""
+    weights = 1 / (bins + 20.0)
+    return weights / (weights.sum() or 1)
 
 
 def _is_supported(votes: np.ndarray, delay: float) -> bool:

@@ -56,7 +56,8 @@ def learn_model(recording: Recording, settings: Settings, dictionaries: Mapping[
         owners = [list(range(len(names)))]
         layers = [known.learn_known(samples[0], list(dictionaries.values()), len(names), settings)]
     else:
-        owners = _allot(power, directions, len(names)) if directions else [list(range(len(names)))]
+        nearness = directions.nearness(framing.n_fft) if directions else None
+        owners = [list(range(len(names)))] if nearness is None else _allot(power, nearness, len(names))
         layers = [_blind_layer(sample, len(sources), settings) for sample, sources in zip(samples, owners, strict=True)]
     routes = [np.tile(np.c_[sources], layer.banks[0].rank) for sources, layer in zip(owners, layers, strict=True)]
     return Model(sr, framing, bands, directions, tuple(layers), tuple(routes), names)
@@ -99,11 +100,11 @@ def _directions(recording: Recording, framing: Framing, runs: list[range]) -> Di
     return find_directions(bins, balance, cross, framing.n_fft, recording.sr)
 
 
-def _allot(power: np.ndarray, directions: Directions, k: int) -> list[list[int]]:
+def _allot(power: np.ndarray, nearness: np.ndarray, k: int) -> list[list[int]]:
     """Each direction's sources. Spare ones go to the strongest; if they run out, weak directions join a neighbour."""
     strength = (power**0.8).sum(axis=(1, 2), dtype=float)  # energy alone would overrate the bass
     leaders = np.argsort(-strength)[:k]
-    nearness = np.cos(2 * (directions.angles[:, None] - directions.angles[leaders]))
+    nearness = nearness[:, leaders]
     nearness[leaders, np.arange(len(leaders))] = np.inf
     owners = [[source] for source in nearness.argmax(axis=1).tolist()]
     for source in range(len(leaders), k):
