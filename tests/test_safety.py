@@ -177,6 +177,24 @@ def test_an_interrupted_run_leaves_the_earlier_result(cli, stop):
     assert snapshot(RESULT).keys() == before.keys()
 
 
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+def test_an_interrupted_batch_leaves_nothing_half_written(cli, stop):
+    for name in "abcdef":
+        audiosep.save(f"clips/{name}.wav", duet(300).sum(axis=0), 8000)
+    line, listen = (
+        [*COMMAND, "separate", "clips", "--jobs", "2", "-o", "out"],
+        lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
+        while not list(Path("out").glob("*/.audiosep-*/1.partial")) and process.poll() is None:
+            time.sleep(0.005)
+        process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert not list(Path("out").rglob(".audiosep-*"))
+    assert len(list(Path("out").rglob("run.json"))) < 6
+
+
 def test_two_runs_into_one_folder_leave_one_whole_result(cli):
     runs = [subprocess.Popen([*COMMAND, *SEPARATE, "-q", "-k", k]) for k in "253"]
     assert [run.wait() for run in runs] == [0, 0, 0]
