@@ -63,7 +63,7 @@ def normalised(frames: np.ndarray) -> np.ndarray:
 
 def learn_noise(frames: np.ndarray) -> Noise:
     frames = audible(frames / (frames.max() or 1)).astype(np.float32)
-    fit = factorize(frames.T, NOISE_RANK, "kl", max_iter=15, tol=0)
+    fit = factorize(frames.T, NOISE_RANK, "kl", solver="gentle", max_iter=15, tol=0)
     return Noise(normalised(fit.W.T), normalised(frames.mean(axis=0, keepdims=True)))
 
 
