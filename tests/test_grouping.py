@@ -77,7 +77,7 @@ def test_simple_sounds_come_apart_with_none_empty_or_copied(names, at_least, sr)
     assert np.triu(np.corrcoef(outputs), 1).max() < 0.8
 
 
-@pytest.mark.parametrize("hop_length", [None, 768, 1536])
+@pytest.mark.parametrize("hop_length", [None, 96, 768, 1536])
 def test_brief_sounds_are_learned_although_a_long_sample_skips_frames(hop_length):
     sources = sounds("low clicks", 16000, seconds=40)
     assert gains(sources, separated(sources, 16000, hop_length=hop_length)).min() > 12

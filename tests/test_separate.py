@@ -58,6 +58,14 @@ def test_with_rank_k_each_component_is_a_source(loss):
     assert audiosep.score(truth, result.sources).gain.mean() > 10
 
 
+@pytest.mark.parametrize("name", ["mix", "stereo"])
+def test_a_source_left_over_from_the_others_is_what_its_own_mask_gives(name):
+    mix, truth, sr = sample(name)
+    result = separate(np.tile(mix, 3), sr, len(truth))
+    for number, source in enumerate(result.sources, 1):  # beside all the rest, it is no longer the loudest
+        np.testing.assert_allclose(result.regroup(alone=number).sources[0], source, atol=2e-6)
+
+
 def test_repeatable_on_any_threads():
     mix, _, sr = sample("stereo")
     np.testing.assert_array_equal(*(separate(np.tile(mix, 3), sr, 4, threads=threads).sources for threads in (1, 3)))

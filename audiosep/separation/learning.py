@@ -52,12 +52,10 @@ def learn_model(recording: Recording, settings: Settings, dictionaries: Mapping[
         samples = [Sample(image, bands, frame_rate) for image in power]
     else:
         samples = [Sample(power.sum(axis=0), bands, frame_rate, power if len(power) > 1 else None)]
+    owners = _allot(power, directions.nearness(framing.n_fft), len(names)) if directions else [list(range(len(names)))]
     if dictionaries:
-        owners = [list(range(len(names)))]
         layers = [known.learn_known(samples[0], list(dictionaries.values()), len(names), settings)]
     else:
-        nearness = directions.nearness(framing.n_fft) if directions else None
-        owners = [list(range(len(names)))] if nearness is None else _allot(power, nearness, len(names))
         layers = [_blind_layer(sample, len(sources), settings) for sample, sources in zip(samples, owners, strict=True)]
     routes = [np.tile(np.c_[sources], layer.banks[0].rank) for sources, layer in zip(owners, layers, strict=True)]
     return Model(sr, framing, bands, directions, tuple(layers), tuple(routes), names)

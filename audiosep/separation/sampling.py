@@ -30,7 +30,7 @@ class Sample:
     def stride(self) -> int:
         """Fits need only every so many frames. Their windows still overlap, so those between tell little more."""
         windows = round(self.frame_rate / self.bands.bin_hz)  # over each moment
-        return max(min(self.power.shape[1] // ENOUGH, windows - 1), 1)
+        return max(min(self.power.shape[1] // ENOUGH, windows * 3 // 4), 1)
 
 
 def sample_runs(recording: Recording, framing: Framing) -> list[range]:
