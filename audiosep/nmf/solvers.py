@@ -34,8 +34,8 @@ def choose_solver(name: str, data: Data, penalties: Sequence[str] = ()) -> Solve
     if obstacles and name not in ("auto", "gentle", "mu"):
         raise InputError(f"solver={name!r} has no sound update with {obstacles[0]}: use solver='auto'")
     if name in ("auto", "gentle"):
-        # Where a penalty sets the templates' scale, the columns' sums have far to go as well.
-        gentle = name == "gentle" or "l2" in penalties or "orthogonality" in penalties
+        # Below β = 0, or where a penalty sets the templates' scale, the columns' sums have far to go as well.
+        gentle = name == "gentle" or data.beta < 0 or "l2" in penalties or "orthogonality" in penalties
         return Solver(None, GEOMETRIC if gentle else BOLD, True) if obstacles else Solver(steps.hals, LINEAR, True)
     if name == "online" and data.least_squares:
         name = "hals"
