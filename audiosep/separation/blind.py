@@ -26,7 +26,7 @@ MAX_LIKENESS = 0.5  # the cosine between two templates; that of notes an octave 
 
 def learn_blind(sample: Sample, k: int, settings: Settings) -> Layer:
     """One component a source if that is enough or is asked for, and otherwise groups of many."""
-    power, one_each = np.ascontiguousarray(sample.power[:, :: sample.stride]), (np.eye(k, dtype=np.float32),)
+    power, one_each = np.ascontiguousarray(sample.power[:, :: sample.stride(k)]), (np.eye(k, dtype=np.float32),)
     magnitude = np.sqrt(power)
     simple = False
     if settings.rank in (None, k):

@@ -31,7 +31,7 @@ def learn_known(sample: Sample, dictionaries: Sequence[Dictionary], k: int, sett
     rank = sum(sizes)
     smoothness = settings.smoothness * k / rank  # a source's many exemplars share one weight
     # With nothing to learn, a few frames are enough to show how the fit converges.
-    shown = V[:, :: sample.stride] if unknown else V[:, max(V.shape[1] - GLIMPSE, 0) // 2 :][:, :GLIMPSE]
+    shown = V[:, :: sample.stride(k)] if unknown else V[:, max(V.shape[1] - GLIMPSE, 0) // 2 :][:, :GLIMPSE]
     result = fit(shown, rank, settings, loss=loss, W=np.hstack(known), fixed=True, floor=FLOOR, smoothness=smoothness)
     stages = (("dictionaries", result.history),)
     bank = Bank(result.W, loss, mean_level(V), FLOOR, smoothness, settings.sparsity, SPAN, stages)

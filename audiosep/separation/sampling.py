@@ -13,7 +13,7 @@ from ..threads import parallel_stream
 FRAMES = 4096  # about 95 s
 RUN = 128  # frames in a row, enough to show a rhythm
 LEAST = 16  # frames inside a recording, for those at its ends to be spared
-ENOUGH = 128  # frames to fit templates to
+ENOUGH = 64  # frames to fit templates to, for each source
 NOVEL = 1 / 4  # of the runs go to whatever the evenly spaced ones missed
 
 
@@ -26,11 +26,10 @@ class Sample:
     frame_rate: float
     channels: np.ndarray | None = None  # the power in each, where that may tell sources apart
 
-    @property
-    def stride(self) -> int:
+    def stride(self, sources: int) -> int:
         """Fits need only every so many frames. Their windows still overlap, so those between tell little more."""
         windows = round(self.frame_rate / self.bands.bin_hz)  # over each moment
-        return max(min(self.power.shape[1] // ENOUGH, windows * 3 // 4), 1)
+        return max(min(self.power.shape[1] // (ENOUGH * sources), windows * 3 // 4), 1)
 
 
 def sample_runs(recording: Recording, framing: Framing) -> list[range]:
