@@ -33,6 +33,20 @@ def room_for(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
+def interrupted(arguments, folder, partial, stop):
+    """The exit status of a command that gets a signal once `folder` holds a file that matches `partial`."""
+
+    def listen():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
+        while not list(folder.glob(partial)) and process.poll() is None:
+            time.sleep(0.005)
+        process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.stderr.read()
+    return process.returncode
+
+
 def visible(folder):
     return {name: content for name, content in snapshot(folder).items() if not name.startswith(".audiosep")}
 
@@ -162,35 +176,19 @@ def test_an_interrupted_run_leaves_the_earlier_result(cli, stop):
     cli(*SEPARATE)
     before = snapshot(RESULT)
     audiosep.save("mix.wav", duet(300).sum(axis=0), 8000)
-    line, listen = (
-        [*COMMAND, *SEPARATE, "--overwrite"],
-        lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
-        while not list(RESULT.glob(".audiosep-*/1.partial")) and process.poll() is None:
-            time.sleep(0.005)
-        process.send_signal(getattr(signal, stop))
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode
+    assert interrupted([*SEPARATE, "--overwrite"], RESULT, ".audiosep-*/1.partial", stop)
     assert (visible if stop == "SIGKILL" else snapshot)(RESULT) == before
     cli(*SEPARATE, "--overwrite", "--duration", 1)
     assert snapshot(RESULT).keys() == before.keys()
 
 
+@posix
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
 def test_an_interrupted_batch_leaves_nothing_half_written(cli, stop):
     for name in "abcdef":
         audiosep.save(f"clips/{name}.wav", duet(300).sum(axis=0), 8000)
-    line, listen = (
-        [*COMMAND, "separate", "clips", "--jobs", "2", "-o", "out"],
-        lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
-        while not list(Path("out").glob("*/.audiosep-*/1.partial")) and process.poll() is None:
-            time.sleep(0.005)
-        process.send_signal(getattr(signal, stop))
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 130
+    batch = ["separate", "clips", "--jobs", "2", "-o", "out"]
+    assert interrupted(batch, Path("out"), "*/.audiosep-*/1.partial", stop) == 130
     assert not list(Path("out").rglob(".audiosep-*"))
     assert len(list(Path("out").rglob("run.json"))) < 6
 

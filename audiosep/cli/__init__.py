@@ -47,7 +47,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-    # numba and matplotlib make 300,000 objects that all stay in use: searching them would take a tenth of a run.
+    # numba and matplotlib make 300,000 objects that all stay in use: searching them for garbage only costs time.
     gc.set_threshold(1_000_000)
     status = run()
     gc.freeze()

@@ -49,7 +49,7 @@ def _run(V: Any, n_iter: int, W: Any, H: Any, lam: float | None) -> tuple[np.nda
     H = check_matrix("H", H, (W.shape[1], V.shape[1])).astype(float)
     if not V.all():
         raise InputError("V holds zeros, where the IS divergence is infinite: add a small constant, or use factorize")
-    data, plain, free = Data(V, 0.0, V.mean(), NO_FLOOR), Solver(None, None), np.arange(len(H))
+    data, plain, free = Data(V, 0.0, V.mean(), NO_FLOOR), Solver(None), np.arange(len(H))
     size = W.max() or 1
     with using_threads(None):
         problem = (

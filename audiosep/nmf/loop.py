@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from .arrays import Array
-from .momentum import Extrapolation, Momentum
+from .momentum import NONE, Extrapolation, Momentum
 
 MAX_ITER = 200
 TOL = 1e-4
@@ -60,7 +60,7 @@ def descend(
     factors: Factors,
     max_iter: int,
     tol: float,
-    extrapolation: Extrapolation | None = None,
+    extrapolation: Extrapolation = NONE,
     unit: float = 1.0,
     progress: Progress | None = None,
 ) -> tuple[Factors, History]:

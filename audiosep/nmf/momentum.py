@@ -22,8 +22,8 @@ class Extrapolation(NamedTuple):
 class Momentum:
     """One fit's extrapolation, with Nesterov's weights. Until it is built up, steps stay as they are."""
 
-    def __init__(self, extrapolation: Extrapolation | None) -> None:
-        self._move, self._most_weight, self.eager = extrapolation or NONE
+    def __init__(self, extrapolation: Extrapolation) -> None:
+        self._move, self._most_weight, self.eager = extrapolation
         self._stepped: dict[int, Array] = {}
         self.restart()
 

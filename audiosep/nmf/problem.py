@@ -34,7 +34,7 @@ class MatrixProblem:
 
         def templates(gradient: Gradient) -> Array:
             stepped = self.step_templates(W, H, gradient, iteration)
-            return keeping_fixed(W, momentum.at_once(0, W, stepped), self.free)
+            return keeping_fixed(W, momentum.at_once(0, W, stepped), self.free)  # a bold step rescales every row
 
         def activations(gradient: Gradient) -> Array:
             return momentum.at_once(1, H, self.step_activations(W, H, gradient, iteration))

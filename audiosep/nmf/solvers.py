@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError, check_choice
 from . import steps
 from .arrays import Array
-from .momentum import BOLD, GEOMETRIC, LINEAR, Extrapolation
+from .momentum import BOLD, GEOMETRIC, LINEAR, NONE, Extrapolation
 from .views import Data, Gradient
 
 SOLVERS = ("auto", "gentle", "mu", "hals", "als", "online")
@@ -17,7 +17,7 @@ SOLVERS = ("auto", "gentle", "mu", "hals", "als", "online")
 @dataclass(frozen=True)
 class Solver:
     least_squares: Callable[[Array, Gradient, np.ndarray, int], Array] | None  # None: multiplicative updates
-    extrapolation: Extrapolation | None
+    extrapolation: Extrapolation = NONE
     templates_first: bool = False
 
 
@@ -39,4 +39,4 @@ def choose_solver(name: str, data: Data, penalties: Sequence[str] = ()) -> Solve
         return Solver(None, GEOMETRIC if gentle else BOLD, True) if obstacles else Solver(steps.hals, LINEAR, True)
     if name == "online" and data.least_squares:
         name = "hals"
-    return Solver({"hals": steps.hals, "als": steps.als}.get(name), None)
+    return Solver({"hals": steps.hals, "als": steps.als}.get(name))

@@ -37,12 +37,17 @@ def learn_known(sample: Sample, dictionaries: Sequence[Dictionary], k: int, sett
     bank = Bank(result.W, loss, mean_level(V), FLOOR, smoothness, settings.sparsity, SPAN, stages)
     membership = np.repeat(np.eye(k, len(sizes), dtype=np.float32), sizes, axis=1)
     if unknown > 1:
-        activations, rng = bank.activations(sample.power), np.random.default_rng(settings.seed)
-        W, H = bank.spectra[:, -free_rank:], activations[-free_rank:]
-        rest = replace(sample, power=sample.power * (W @ H / (bank.spectra @ activations)) ** 2)
-        groups = np.eye(unknown) if free_rank == unknown else group(rest, W**2, H**2, unknown, rng)
+        groups = np.eye(unknown) if free_rank == unknown else _group_free(sample, bank, free_rank, unknown, settings)
         membership[-unknown:, -free_rank:] = groups
     return Layer((bank,), (membership,), EXPONENT)
+
+
+def _group_free(sample: Sample, bank: Bank, count: int, k: int, settings: Settings) -> np.ndarray:
+    """Memberships for the bank's last `count` components, from their share of the sample."""
+    activations = bank.activations(sample.power)
+    W, H = bank.spectra[:, -count:], activations[-count:]
+    rest = replace(sample, power=sample.power * (W @ H / (bank.spectra @ activations)) ** 2)
+    return group(rest, W**2, H**2, k, np.random.default_rng(settings.seed))
 
 
 def _templates(dictionary: Dictionary, sample: Sample) -> np.ndarray:
