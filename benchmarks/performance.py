@@ -100,7 +100,7 @@ def kernels() -> None:
     for loss, products in (("is", 6), ("kl", 4)):
         for rank in (4, 16, 48):
             fit = partial(audiosep.factorize, V, rank, loss, max_iter=40, tol=0)
-            pairs = [(best_time(fit, 1), best_time(partial(fit, smoothness=0.005), 1)) for _ in range(4)]
+            pairs = [(best_time(fit, 1), best_time(partial(fit, smoothness=0.005), 1)) for _ in range(16)]
             plain, smooth = np.min(pairs, axis=0)
             share = 40 * products * 2 * V.size * rank / plain / peak
             print(f"{f'{loss}, rank {rank}':28} {share:5.0%} of that rate; smoothing adds {smooth / plain - 1:.0%}")
