@@ -4,10 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .denoising import Denoiser, denoise, split_noise
-from .dictionary import Dictionary, learn
+from .dictionaries.dictionary import Dictionary, learn
 from .errors import InputError, InputWarning
 from .io import load, save
-from .masks import wiener_masks
 from .nmf import (
     Fit,
     factorize,
@@ -20,8 +19,9 @@ from .nmf import (
     sweep_penalty,
 )
 from .result import Separation, separate
-from .scoring import score, si_sdr
-from .stft import istft, stft
+from .signal.masks import wiener_masks
+from .signal.scoring import score, si_sdr
+from .signal.stft import istft, stft
 from .version import __version__
 
 if TYPE_CHECKING:

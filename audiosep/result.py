@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .dictionary import Dictionary
+from .compute.threads import using_threads
+from .dictionaries.dictionary import Dictionary
 from .io import Recording
+from .io.samples import Layout
 from .nmf import History
 from .output.folder import Output, describe_settings, result_folder
-from .samples import Layout
 from .separation import Model, Overview, Rendering, Settings, learn_model
 from .separation.model import Members
-from .threads import using_threads
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from audiosep.compute.threads import using_threads
 from audiosep.denoising import Denoiser, denoise
-from audiosep.threads import using_threads
 
 from cases import DENOISING, MUSIC_RATE, SPEECH_RATE, Case, read_mono
 

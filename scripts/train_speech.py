@@ -16,6 +16,7 @@ from torch import Tensor
 from tqdm import trange
 
 import audiosep
+from audiosep.compute.threads import using_threads
 from audiosep.denoising import weights as stored
 from audiosep.denoising.analysis import BANDS, FRAME_RATE
 from audiosep.denoising.context import Passage, decay
@@ -23,7 +24,6 @@ from audiosep.denoising.cues import Noise
 from audiosep.denoising.gains import estimate_gains
 from audiosep.denoising.kernels import leaky_sum
 from audiosep.io.archive import write_archive
-from audiosep.threads import using_threads
 
 from synthetic_sounds import chance
 from training_mixtures import SPEECH_RANK, Mode, Sounds, magnitudes, mixture

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from .. import dictionary
+from ..compute.threads import using_threads
 from ..denoising import MAX_ATTENUATION
+from ..dictionaries import dictionary
 from ..errors import InputError
 from ..io.encoding import FORMATS, Encoding
 from ..jobs import DenoiseJob, Excerpt, SeparateJob
@@ -18,7 +19,6 @@ from ..nmf.losses import BETAS
 from ..nmf.starts import INITS
 from ..output.folder import Output
 from ..separation.settings import DEFAULT_SOURCES, MAX_SOURCES, Settings
-from ..threads import using_threads
 from . import options
 from .console import bar, fraction_bar, say, tell_outcome, warn
 from .dispatch import run_many, run_one

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..io.text import printable
 from ..jobs import Outcome
 from ..output.folder import MODEL, PICTURES, RECORD
-from ..text import printable
 
 NAMED_FAILURES = 10
 

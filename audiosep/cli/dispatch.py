@@ -5,10 +5,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from ..compute.threads import thread_count
 from ..errors import InputError
 from ..jobs import DenoiseJob, SeparateJob
 from ..jobs.batch import plan, run_tasks
-from ..threads import thread_count
 from .console import fraction_bar, tell_batch, tell_outcome
 
 FILES_A_WORKER = 4  # fewer do not repay starting one

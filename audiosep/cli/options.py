@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from ..compute.threads import MAX_THREADS
 from ..io.encoding import BIT_DEPTHS, FORMATS
 from ..jobs import Excerpt
-from ..threads import MAX_THREADS
 
 PATH = click.Path(path_type=Path, readable=False)  # the jobs report what cannot be read
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..bands import Bands
-from ..blocks import block_runs, read_blocks
 from ..io import Recording
-from ..stft import Framing
+from ..signal.bands import Bands
+from ..signal.blocks import block_runs, read_blocks
+from ..signal.stft import Framing
 
 FRAME_RATE = 50
 HOPS = 3  # in a window, which makes it 60 ms

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..dictionary import Dictionary
+from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError, check_number
 from ..io import Recording
 from ..nmf import factorize

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..blocks import Block, read_blocks
-from ..dictionary import Dictionary
+from ..compute.threads import even_spans, parallel_stream, using_threads
+from ..dictionaries.dictionary import Dictionary
 from ..io import Recording
-from ..samples import Layout, as_array, as_floats
-from ..threads import even_spans, parallel_stream, using_threads
+from ..io.samples import Layout, as_array, as_floats
+from ..signal.blocks import Block, read_blocks
 from .analysis import FRAME_RATE, Analysis
 from .context import Passage
 from .model import MAX_ATTENUATION, Model

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..dictionary import Dictionary
+from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError, check_integer
-from ..samples import MAX_CHANNELS, Layout, as_array, as_floats, check_finite, check_rate
+from ..io.samples import MAX_CHANNELS, Layout, as_array, as_floats, check_finite, check_rate
 from .analysis import FRAME_RATE, HOPS, Analysis
 from .context import Moment
 from .cues import LASTING_FLOOR

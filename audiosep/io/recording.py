@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, check_number, file_errors
-from ..samples import MAX_CHANNELS, MAX_RATE, Layout, channels_first, check_finite, check_rate
 from .decoding import BLOCK, DECODERS, Decoder, Stream, UndecodableError
+from .samples import MAX_CHANNELS, MAX_RATE, Layout, channels_first, check_finite, check_rate
 
 KEPT = 1 << 24  # samples over all channels; a longer file is decoded again on every pass
 

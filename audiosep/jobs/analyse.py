@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..bands import Bands
-from ..dictionary import Dictionary, learn_from
+from ..dictionaries.dictionary import Dictionary, learn_from
 from ..errors import InputError
 from ..io import Recording, replacing
 from ..nmf import RankSelection, select_rank
@@ -15,7 +14,8 @@ from ..separation.bank import observed
 from ..separation.blind import RESOLUTION
 from ..separation.learning import read_power
 from ..separation.sampling import sample_runs
-from ..stft import Framing
+from ..signal.bands import Bands
+from ..signal.stft import Framing
 from .job import Excerpt
 
 

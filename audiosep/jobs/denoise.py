@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ..compute.threads import using_threads
 from ..denoising import MAX_ATTENUATION, denoise_blocks
-from ..dictionary import Dictionary
+from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError, check_number
 from ..io import Encoding, Recording
 from ..output.claim import claiming, record_of
 from ..output.comparison import Comparison
 from ..output.tracks import write_tracks
-from ..threads import using_threads
 from .job import Excerpt, Outcome, Progress
 
 

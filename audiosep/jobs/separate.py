@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..dictionary import Dictionary
+from ..compute.threads import using_threads
+from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError
 from ..io import Recording
 from ..output.folder import MODEL, Output, describe_settings, result_folder
@@ -13,7 +14,6 @@ from ..separation import Rendering, Settings, learn_model
 from ..separation.learning import source_names
 from ..separation.model import Members, check_names
 from ..separation.storage import read_model
-from ..threads import using_threads
 from .job import Excerpt, Outcome, Progress
 
 

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from ..threads import using_threads
+from ..compute.threads import using_threads
 from .checks import FLOOR, as_floats, check_data
 from .loop import MAX_ITER, TOL
 from .matrix import factorize

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.threads import using_threads
 from ..errors import InputError, check_integer, check_number
-from ..threads import using_threads
 from .arrays import Array, floored
 from .checks import check_matrix
 from .loop import History, descend

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.threads import parallel_map, using_threads
 from ..errors import check_choice, check_integer, check_number
-from ..threads import parallel_map, using_threads
 from .arrays import is_sparse, squared_lengths, to_numpy
 from .checks import as_floats, check_entries
 from .starts import truncated_svd

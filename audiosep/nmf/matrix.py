@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.threads import parallel_map, using_threads
 from ..errors import InputError, check_choice, check_integer, check_number
-from ..threads import parallel_map, using_threads
 from . import starts
 from .arrays import Array, floored, is_tensor, like, to_numpy
 from .checks import FLOOR, as_floats, check_data, check_fixed, check_graph, check_matrix, check_rank, generators

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..threads import even_spans, parallel_map
+from ..compute.threads import even_spans, parallel_map
 from .arrays import Array, floored, is_sparse, is_tensor, smallest
 from .loop import Factors, Point
 from .losses import powers

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..compute.threads import parallel_map, using_threads
 from ..errors import InputError, check_choice, check_integer
-from ..threads import parallel_map, using_threads
 from .arrays import to_numpy
 from .checks import as_floats, check_matrix, check_rank
 from .matrix import factorize

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.threads import parallel_map, using_threads
 from ..errors import InputError, check_choice, check_integer, check_number
-from ..threads import parallel_map, using_threads
 from . import steps
 from .arrays import Array, floored, is_sparse, is_tensor, like, namespace, smallest, to_numpy
 from .checks import as_floats, check_data, check_entries, check_rank, generators

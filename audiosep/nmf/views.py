@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..threads import even_spans, parallel_map, thread_count
+from ..compute.threads import even_spans, parallel_map, thread_count
 from . import losses
 from .arrays import Array, double, is_sparse, is_tensor, like, namespace, smallest, total
 

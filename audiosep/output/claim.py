@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from ..compute.threads import parallel_map
 from ..errors import InputError, file_errors
-from ..threads import parallel_map
 from ..version import __version__
 
 IDENTITY = ("sha256", "offset", "length")  # of an input: its content and time range, not its name

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..bands import Bands
-from ..blocks import Columns
 from ..io import Recording
-from ..stft import Framing
+from ..signal.bands import Bands
+from ..signal.blocks import Columns
+from ..signal.stft import Framing
 
 
 class Comparison:

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ..dictionary import Dictionary
+from ..compute.threads import parallel_map
+from ..dictionaries.dictionary import Dictionary
 from ..io import Encoding, Recording
 from ..separation import Model, Overview, Settings
 from ..separation.storage import Stored, write_model
-from ..threads import parallel_map
 from .claim import Claim, claiming
 from .tracks import write_tracks
 

@@ -14,8 +14,8 @@ import soundfile
 
 from .. import plots
 from ..io import Recording
+from ..io.text import printable
 from ..separation import Model, Overview
-from ..text import printable
 
 SHOWN = 24  # components of a source; a dictionary has hundreds
 SKETCH = 80  # points in a component's curves

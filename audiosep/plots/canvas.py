@@ -9,7 +9,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from ..text import printable
+from ..io.text import printable
 
 DPI = 100
 LONGEST = 60  # characters in a title

@@ -9,8 +9,8 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ..bands import Bands
 from ..separation import Model, Overview
+from ..signal.bands import Bands
 from .canvas import grid, literal
 
 ROWS = 200

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.threads import parallel_map
 from ..nmf import Fit
-from ..threads import parallel_map
 from .bank import Bank, fit, mean_level, observed
 from .features import unit_rows
 from .grouping import group

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..bands import regrid
-from ..dictionary import MAX_RANK, SPAN, Dictionary
+from ..dictionaries.dictionary import MAX_RANK, SPAN, Dictionary
+from ..signal.bands import regrid
 from .bank import Bank, fit, mean_level, observed
 from .grouping import group
 from .layer import Layer

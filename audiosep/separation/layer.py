@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..masks import shares
+from ..signal.masks import shares
 from .bank import Bank
 
 

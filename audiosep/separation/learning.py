@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..bands import Bands
-from ..blocks import Block, read_blocks
-from ..dictionary import Dictionary
+from ..compute.threads import parallel_stream
+from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError
 from ..io import Recording
-from ..stft import Framing
-from ..threads import parallel_stream
+from ..signal.bands import Bands
+from ..signal.blocks import Block, read_blocks
+from ..signal.stft import Framing
+from ..spatial.directions import Directions, find_directions, salient_points
 from . import blind, known
-from .directions import Directions, find_directions, salient_points
 from .layer import Layer
 from .model import REST, Model, check_names
 from .sampling import Sample, sample_runs
@@ -78,7 +78,7 @@ def images(block: Block, directions: Directions | None) -> np.ndarray:
     """A block's spectra by layer, (layers, channels, frames, bins)."""
     if directions is None:
         return block.spectra()[None]
-    from .spatial import split_by_direction
+    from ..spatial.stereo_filter import split_by_direction
 
     return split_by_direction(block.spectra(), directions, block.framing.n_fft)
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..bands import Bands
 from ..errors import InputError
 from ..nmf import History
-from ..stft import Framing
-from .directions import Directions
+from ..signal.bands import Bands
+from ..signal.stft import Framing
+from ..spatial.directions import Directions
 from .layer import Layer
 from .settings import MAX_SOURCES
 

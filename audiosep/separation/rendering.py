@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..blocks import MARGIN, Block, Columns, block_runs, read_blocks
+from ..compute.threads import parallel_stream
 from ..io import Recording
-from ..threads import parallel_stream
+from ..signal.blocks import MARGIN, Block, Columns, block_runs, read_blocks
 from .learning import images
 from .model import Model
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..bands import Bands
-from ..blocks import Block, read_blocks
+from ..compute.threads import parallel_stream
 from ..io import Recording
-from ..stft import Framing
-from ..threads import parallel_stream
+from ..signal.bands import Bands
+from ..signal.blocks import Block, read_blocks
+from ..signal.stft import Framing
 
 FRAMES = 4096  # about 95 s
 RUN = 128  # frames in a row, enough to show a rhythm

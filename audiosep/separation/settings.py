@@ -7,7 +7,7 @@ from ..errors import InputError, check_choice, check_integer, check_number
 from ..nmf.arrays import check_device
 from ..nmf.losses import BETAS
 from ..nmf.starts import DETERMINISTIC, INITS
-from ..stft import MAX_WINDOW, Framing
+from ..signal.stft import MAX_WINDOW, Framing
 
 DEFAULT_SOURCES = 2
 MAX_SOURCES = 64

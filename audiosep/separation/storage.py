@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..bands import Bands
 from ..errors import check_choice, check_integer, check_number
 from ..io.archive import reading_archive, write_archive
+from ..io.samples import MAX_CHANNELS, check_rate
 from ..nmf import History
 from ..nmf.checks import check_matrix
 from ..nmf.losses import BETAS
-from ..samples import MAX_CHANNELS, check_rate
-from ..stft import Framing
+from ..signal.bands import Bands
+from ..signal.stft import Framing
+from ..spatial.directions import Directions
 from .bank import Bank
-from .directions import Directions
 from .layer import Layer
 from .model import Model, check_names
 

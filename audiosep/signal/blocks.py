@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .io import Recording
+from ..compute.threads import even_spans
+from ..io import Recording
 from .stft import Framing
-from .threads import even_spans
 
 BLOCK_POINTS = 1 << 19  # of a spectrogram, over all channels
 COLUMNS = 1000

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .errors import InputError
-from .samples import as_array, as_floats
+from ..errors import InputError
+from ..io.samples import as_array, as_floats
 
 LIMIT = 1e-15  # keeps perfect and silent estimates finite, at ±150 dB
 

@@ -12,18 +12,17 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import audiosep
-from audiosep.threads import parallel_map, parallel_stream, using_threads
+from audiosep.compute.threads import parallel_map, parallel_stream, using_threads
 
 from support import ROOT, duet, python
 
 MIX = duet(20).sum(axis=0)
 LAYERS = [
-    "version errors text",
-    "threads samples",
-    "stft io nmf",
-    "pooling",
-    "bands blocks masks scoring",
-    "dictionary",
+    "version errors",
+    "compute",
+    "io nmf",
+    "signal",
+    "dictionaries spatial",
     "separation denoising",
     "plots",
     "output",
@@ -63,7 +62,7 @@ def test_threads_keep_order_and_pass_errors_on(mapper):
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity here")
 def test_threads_follow_cpu_affinity():
     pin = "import os, audiosep; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
-    assert python(f"{pin}; print(audiosep.threads.thread_count())") == "1"
+    assert python(f"{pin}; print(audiosep.compute.threads.thread_count())") == "1"
 
 
 def test_heavy_libraries_wait_until_they_are_needed():

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .errors import InputError, check_number
-from .nmf.checks import check_matrix
+from ..errors import InputError, check_number
+from ..nmf.checks import check_matrix
 
 
 def shares(parts: np.ndarray, exponent: float = 1) -> np.ndarray:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .errors import InputError, check_integer
-from .samples import as_array, as_floats, check_finite, check_rate, time_axis
-from .threads import parallel_map, using_threads
+from ..compute.threads import parallel_map, using_threads
+from ..errors import InputError, check_integer
+from ..io.samples import as_array, as_floats, check_finite, check_rate, time_axis
 
 WINDOW_SECONDS = 0.093
 DEFAULT_RATE = 22_050

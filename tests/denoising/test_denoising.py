@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audiosep import InputError, learn, load
+from audiosep.compute.threads import using_threads
 from audiosep.denoising import Denoiser, denoise, denoise_blocks, offline, split_noise
 from audiosep.io import Recording
-from audiosep.threads import using_threads
 
 from support import SAMPLES
 

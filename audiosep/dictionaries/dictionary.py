@@ -14,15 +14,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .bands import regrid
-from .blocks import block_runs, read_blocks
-from .errors import InputError, check_integer
-from .io import Recording, replacing
-from .io.archive import reading_archive, write_archive
-from .nmf.checks import check_entries, generators
-from .samples import check_rate
-from .stft import Framing
-from .threads import using_threads
+from ..compute.threads import using_threads
+from ..errors import InputError, check_integer
+from ..io import Recording, replacing
+from ..io.archive import reading_archive, write_archive
+from ..io.samples import check_rate
+from ..nmf.checks import check_entries, generators
+from ..signal.bands import regrid
+from ..signal.blocks import block_runs, read_blocks
+from ..signal.stft import Framing
 
 VERSION = 1
 RANK = 256

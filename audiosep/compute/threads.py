@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from .errors import check_integer
+from ..errors import check_integer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import audiosep
-from audiosep.bands import Bands
-from audiosep.stft import Framing
+from audiosep.signal.bands import Bands
+from audiosep.signal.stft import Framing
 
 from support import planted
 

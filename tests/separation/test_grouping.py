@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import audiosep
-from audiosep.bands import Bands
 from audiosep.separation.grouping import group
 from audiosep.separation.sampling import Sample
+from audiosep.signal.bands import Bands
 
 from support import sample
 

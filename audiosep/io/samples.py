@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .errors import InputError, check_integer
+from ..errors import InputError, check_integer
 
 MAX_RATE = 1_536_000
 MAX_CHANNELS = 256

@@ -1,0 +1,1 @@
+"""Known sounds: what is learned from examples, and how it is stored."""

@@ -1,0 +1,1 @@
+"""Samples to spectrograms and back: the STFT, bands, blocks, masks and scores."""

@@ -1,0 +1,1 @@
+"""Where sounds come from, as the channels tell it."""
