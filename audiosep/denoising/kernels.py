@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..nmf.kernels import kernel
+from ..compute.jit import kernel
 
 
 @kernel

@@ -8,7 +8,6 @@ import numpy as np
 from ..errors import InputError
 
 Array: TypeAlias = Any  # a NumPy array or a PyTorch tensor
-RATIOS = 0.5, 2.0  # the least and the most that are extrapolated
 
 
 def is_tensor(x: object) -> bool:
@@ -25,10 +24,6 @@ def namespace(x: Array) -> Any:
 
 def log(x: Array) -> Array:
     return namespace(x).log(x)
-
-
-def bounded(ratio: Array) -> Array:
-    return ratio.clip(*RATIOS)
 
 
 def double(x: Array) -> Array:

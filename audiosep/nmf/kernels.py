@@ -1,38 +1,36 @@
-"""Compiled inner loops. They are serial and release the GIL, because numba's own threads are not
-safe under forks or concurrent callers. Importing this module imports numba.
-
-numba's cache does not notice edits to lanes.py or to the formulas below: delete the __pycache__ folders after one.
-"""
+"""The solver's compiled inner loops. Importing this module imports numba."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numba
-import numpy as np
+from numba.extending import overload
 
-from . import losses, momentum, penalties
-from .lanes import BYTES, at_least, load, prefetch, repeat, store
+from ..compute import lanes
+from ..compute.jit import helper, kernel
+from ..compute.lanes import BYTES, at_least, load, prefetch, repeat, store
+from . import arrays, losses, penalties, ratios
 
 ROWS = 32  # of a panel at a time, so that both parts stay in the first-level cache
 
-helper = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 _is_parts = helper(losses.is_parts)
 _is_divergence = helper(losses.is_divergence)
 _kl_divergence = helper(losses.kl_divergence)
 _frobenius_divergence = helper(losses.frobenius_divergence)
 _beta_parts = helper(losses.beta_parts)
 _beta_divergence = helper(losses.beta_divergence)
-_carried = helper(momentum.carried)
+_carried = helper(ratios.carried)
 _smoothed_ratio = numba.njit(inline="always")(penalties.smoothed_ratio)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # a read-only installation with no home directory
-        return numba.njit(**options)(function)
+@overload(arrays.log, inline="always")
+def _log_of_lanes(x):  # type: ignore[no-untyped-def]
+    return lambda x: lanes.log(x)
+
+
+@overload(ratios.bounded, inline="always")
+def _bounded_lanes(ratio):  # type: ignore[no-untyped-def]
+    return lambda ratio: lanes.clip(ratio, ratios.LEAST_RATIO, ratios.MOST_RATIO)
 
 
 @helper
@@ -40,11 +38,11 @@ def _product(C: Any, row: int, first: int, count: int, panel: Any, start: Any) -
     """start + C[row : row + 4, first : first + count] @ panel[:count], as four rows of lanes."""
     a = b = c = d = start
     for j in range(count):
-        lanes = load(panel, j, 0)
-        a = a + repeat(C, row, first + j) * lanes
-        b = b + repeat(C, row + 1, first + j) * lanes
-        c = c + repeat(C, row + 2, first + j) * lanes
-        d = d + repeat(C, row + 3, first + j) * lanes
+        values = load(panel, j, 0)
+        a = a + repeat(C, row, first + j) * values
+        b = b + repeat(C, row + 1, first + j) * values
+        c = c + repeat(C, row + 2, first + j) * values
+        d = d + repeat(C, row + 3, first + j) * values
     return a, b, c, d
 
 
@@ -233,10 +231,3 @@ def smooth_is_sweep(H: Any, P: Any, Q: Any, lam: float) -> None:
             z = P[k, n] * H[k, n] ** 2 + (lam * H[k, n - 1] if n > 0 else 0)
             root = math.sqrt(b * b + 4 * a * z)
             H[k, n] = 2 * z / (b + root) if b > 0 else (root - b) / (2 * a)
-
-
-def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """An uninitialised array of panels, `shape` by one vector, that starts on a cache line."""
-    raw = np.empty(math.prod(shape) * BYTES + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start - 64].view(dtype).reshape(*shape, -1)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, bounded, floored, is_tensor, smallest
+from .arrays import Array, floored, is_tensor, smallest
+from .ratios import carried
 
 OVERSHOOT = 0.9  # at 1, components that share no rows would swing to and fro for ever
 
@@ -52,11 +53,6 @@ def _next_term(t: float) -> float:
 
 def _linear(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
     return floored(stepped + weight * (stepped - previous))
-
-
-def carried(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float) -> Array:
-    """Multiplicative updates move by ratios: repeat some of the change since the last step's end, and of this step."""
-    return stepped * ((bounded(stepped / previous) - 1) * weight + 1) * ((bounded(stepped / X) - 1) * overshoot + 1)
 
 
 def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float = 0) -> Array:

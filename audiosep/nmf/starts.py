@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import is_sparse, squared_lengths, to_numpy
+from .arrays import is_sparse, to_numpy
+from .clustering import k_means
 from .views import Data
 
 INITS = ("random", "nndsvd", "nndsvda", "nndsvdar", "svd", "kmeans")
 DETERMINISTIC = ("nndsvd", "nndsvda", "svd")
-KMEANS_ROUNDS = 10
 
 Start = tuple[np.ndarray, np.ndarray]
 
@@ -62,21 +62,10 @@ def _from_svd(V: Any, rank: int, init: str, rng: np.random.Generator) -> Start:
 
 
 def _kmeans(V: Any, rank: int, rng: np.random.Generator) -> Start:
-    """Templates are the centres of the columns' shapes, seeded as in k-means++."""
+    """Templates are the centres of the columns' shapes, and each column leans on its nearest."""
     sums = np.asarray(V.sum(axis=0)).ravel() + 1e-15
     shapes = V.multiply(1 / sums).tocsc() if is_sparse(V) else V / sums
-    lengths = squared_lengths(shapes.T)
-
-    def distances(centres: np.ndarray) -> np.ndarray:
-        return np.maximum(lengths - 2 * (shapes.T @ centres).T + (centres**2).sum(axis=0)[:, None], 1e-30)
-
-    W, nearest = np.empty((V.shape[0], rank), V.dtype), np.ones(len(sums))
-    for k in range(rank):
-        column = shapes[:, [rng.choice(len(sums), p=nearest / nearest.sum())]]
-        W[:, [k]] = column.toarray() if is_sparse(V) else column
-        nearest = np.minimum(nearest, distances(W[:, [k]])[0])
-    for _ in range(KMEANS_ROUNDS):
-        members = (distances(W).argmin(axis=0) == np.arange(rank)[:, None]).astype(V.dtype)
-        sizes = members.sum(axis=1)
-        W = np.where(sizes > 0, shapes @ members.T / np.maximum(sizes, 1), W)
-    return W + 1e-3 / len(W), (members + 0.1) * sums
+    clusters = k_means(shapes.T, rank, rng)
+    W = shapes @ clusters.mixtures.T
+    is_nearest = clusters.labels == np.arange(rank)[:, None]
+    return W + 1e-3 / len(W), np.where(is_nearest, 1.1, 0.1) * sums

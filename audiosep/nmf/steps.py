@@ -59,9 +59,10 @@ def hals(X: Array, gradient: Gradient, rows: np.ndarray, iteration: int) -> Arra
         for k in rows.tolist() * sweeps:
             X[k] = floored(X[k] + (P[k] - gram[k] @ X) / gram[k, k])
         return X
+    from ..compute.jit import aligned
     from . import kernels
 
-    X, scratch = np.array(X, order="C"), kernels.aligned((2, len(X)), X.dtype)
+    X, scratch = np.array(X, order="C"), aligned((2, len(X)), X.dtype)
     scratch.fill(0)
     kernels.hals_sweeps(X, np.ascontiguousarray(P), gram, rows, sweeps, smallest(X), scratch)
     return X

@@ -127,13 +127,15 @@ class PanelView(View):
         self._both = data.weights is not None or data.beta not in (1, 2)  # whether Q takes a product of its own
 
     def _sums(self, X: Array, Y: Array, costed: bool) -> tuple[Array, Array, float]:
+        from ..compute.jit import aligned
+
         kernels, panels, loss = self._kernels, self._panels, (float(self.data.beta), self.floor, self._both, costed)
         (rank, size), (count, height, width) = X.shape, panels.shape
         X, Y = _padded(X, _fours(rank), count * width), _padded(Y, _fours(rank), height)
         out = np.empty((3, *X.shape), X.dtype)
 
         def add_up(share: tuple[int, int]) -> None:
-            scratch = kernels.aligned((6, max(len(X), kernels.ROWS)), X.dtype)
+            scratch = aligned((6, max(len(X), kernels.ROWS)), X.dtype)
             kernels.dense_gradient(panels, self._weights, X, Y, loss, out, scratch, *share)
 
         products = 1 if self.data.least_squares else 2 + self._both
@@ -189,10 +191,11 @@ def _padded(X: np.ndarray, rows: int, columns: int) -> np.ndarray:
 
 
 def _packed(V: np.ndarray, scale: float, floor: float) -> np.ndarray:
+    from ..compute.jit import aligned
     from . import kernels
 
     number, width = V.dtype.type, kernels.BYTES // V.itemsize
-    panels = kernels.aligned((-(-V.shape[1] // width), _fours(len(V))), V.dtype)
+    panels = aligned((-(-V.shape[1] // width), _fours(len(V))), V.dtype)
     parallel_map(
         lambda share: kernels.pack(V, number(scale), number(floor), panels, *share), _shares(len(panels), V.size * 30)
     )

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..nmf.kernels import kernel
-from ..nmf.lanes import BYTES, load, store, unzip
+from ..compute.jit import kernel
+from ..compute.lanes import BYTES, load, store, unzip
 
 
 @kernel

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..nmf.kernels import aligned, helper, kernel
-from ..nmf.lanes import BYTES, at_least, interleave, load, repeat, sqrt, store, unzip
+from ..compute.jit import aligned, helper, kernel
+from ..compute.lanes import BYTES, at_least, interleave, load, repeat, sqrt, store, unzip
 from .directions import Directions
 
 ROUNDS = 4

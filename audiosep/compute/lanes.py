@@ -16,8 +16,6 @@ from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from .arrays import RATIOS, bounded, log
-
 # Four sums of this width must fit in the registers, with room to spare.
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 BYTES = 256 if "+avx512f" in _FEATURES else 64
@@ -171,23 +169,26 @@ _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
 
 
-@type_callable(log)
-@type_callable(bounded)
-def _infer_unary(typing: Any) -> Any:
-    return lambda x: x if isinstance(x, Lanes) else None
-
-
 @type_callable(operator.pow)
 def _infer_power(typing: Any) -> Any:
     return lambda x, exponent: x if isinstance(x, Lanes) else None
 
 
-@lower_builtin(bounded, Lanes)
-def _bounded(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return _clip(builder, args[0], *RATIOS)
+@intrinsic
+def clip(typing: Any, lanes: Any, least: Any, most: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        low = _broadcast(context, builder, args[1], least, lanes)
+        high = _broadcast(context, builder, args[2], most, lanes)
+        return _clip(builder, args[0], low, high)
+
+    return lanes(lanes, least, most), generate
 
 
-@lower_builtin(log, Lanes)
+@intrinsic
+def log(typing: Any, lanes: Any) -> Any:
+    return lanes(lanes), _log
+
+
 def _log(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """For normal x > 0, written 2ᵉ·m with m near 1: log x = e·log 2 + 2·artanh((m − 1) / (m + 1))."""
     lanes = signature.return_type
@@ -209,7 +210,12 @@ def _power(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     lanes = signature.return_type
     floats, integers, bias = lanes.vector, lanes.integers, lanes.limits.maxexp - 1
     exponent = builder.fmul(_broadcast(context, builder, args[1], signature.args[1], lanes), floats(1 / math.log(2)))
-    x = _clip(builder, builder.fmul(_log(context, builder, signature, args), exponent), 2.0 - bias, float(bias))
+    x = _clip(
+        builder,
+        builder.fmul(_log(context, builder, signature, args), exponent),
+        floats(2.0 - bias),
+        floats(float(bias)),
+    )
     biased = builder.fptosi(builder.fadd(x, floats(bias + 0.5)), integers)
     r = builder.fsub(x, builder.sitofp(builder.sub(biased, integers(bias)), floats))
     terms = [math.log(2) ** order / math.factorial(order) for order in range(8 if lanes.limits.bits == 32 else 14)]
@@ -218,8 +224,8 @@ def _power(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     )
 
 
-def _clip(builder: Any, x: Any, least: float, most: float) -> Any:
-    for test, bound in (("<", x.type(least)), (">", x.type(most))):
+def _clip(builder: Any, x: Any, least: Any, most: Any) -> Any:
+    for test, bound in (("<", least), (">", most)):
         x = builder.select(builder.fcmp_ordered(test, x, bound), bound, x)
     return x
 
