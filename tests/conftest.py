@@ -12,6 +12,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def private_state(tmp_path_factory, monkeypatch):
+    """Notes of where inputs lie stay out of the developer's own state folder, and out of other tests."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+
+
 @pytest.fixture
 def cli(tmp_path, monkeypatch, capsys):
     """Runs the command in an empty folder that holds mix.wav. Returns what it said on stderr."""

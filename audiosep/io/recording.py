@@ -91,9 +91,9 @@ class Recording:
         return digest.hexdigest()
 
     def describe(self) -> dict[str, Any]:
-        """What a result records of its input."""
+        """What a result records of its input. Results get shared, so it says nothing of where the file is."""
         return {
-            "path": self.path and str(self.path.absolute()),
+            "name": self.path and self.path.name,
             "sha256": self.digest,
             "sample_rate": self.sr,
             "channels": self.channels,

@@ -9,7 +9,8 @@ from ..dictionaries.dictionary import Dictionary, learn_from
 from ..errors import InputError
 from ..io import Recording, replacing
 from ..nmf import RankSelection, select_rank
-from ..output.claim import claiming, record_of
+from ..output.claim import claiming
+from ..output.records import record_of
 from ..separation.bank import observed
 from ..separation.blind import RESOLUTION
 from ..separation.learning import read_power

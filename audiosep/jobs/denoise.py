@@ -12,8 +12,9 @@ from ..denoising import MAX_ATTENUATION, denoise_blocks
 from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError, check_number
 from ..io import Encoding, Recording
-from ..output.claim import claiming, record_of
+from ..output.claim import claiming
 from ..output.comparison import Comparison
+from ..output.records import record_of
 from ..output.tracks import write_tracks
 from .job import Excerpt, Outcome, Progress
 

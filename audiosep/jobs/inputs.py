@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..output.claim import read_record
 from ..output.folder import RECORD
+from ..output.records import read_record
 
 AUDIO = "aac ac3 aif aifc aiff amr ape au bwf caf flac m4a m4b mka mp2 mp3 oga ogg opus rf64 sph w64 wav wave wma wv"
 VIDEO = "3gp avi m4v mkv mov mp4 mts webm wmv"

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from ..compute.threads import using_threads
 from ..dictionaries.dictionary import Dictionary
-from ..errors import InputError
 from ..io import Recording
-from ..output.folder import MODEL, Output, describe_settings, result_folder
+from ..io.names import check_names
+from ..output.claim import recover
+from ..output.folder import MODEL, RECORD, Output, describe_settings, result_folder
+from ..output.origin import find_input
 from ..separation import Rendering, Settings, learn_model
 from ..separation.learning import source_names
-from ..separation.model import Members, check_names
+from ..separation.model import Members
 from ..separation.storage import read_model
 from .job import Excerpt, Outcome, Progress
 
@@ -70,18 +72,17 @@ def regroup_folder(
     progress: Progress = None,
 ) -> Outcome:
     """Make other sources from a saved model, in its folder or in `destination`, and written as before."""
+    recover(folder / RECORD)
     began, (model, described, settings) = time.perf_counter(), read_model(folder / MODEL)
     model, destination = model.regrouped(groups), destination or folder
-    if not (source := source or (described["path"] and Path(described["path"]))):
-        raise InputError(f"{folder} was saved from an array: name the mixture's file with --input")
-    if not source.exists():
-        raise InputError(f"the input {source} is missing: say where it is now with --input")
-    recording = Recording.from_file(source, described["offset"] / model.sr, described["length"] / model.sr)
-    if recording.digest != described["sha256"]:
-        raise InputError(f"the input {source} has changed since it was separated: separate it again, or use --input")
+
+    def read(path: Path) -> Recording:
+        return Recording.from_file(path, described["offset"] / model.sr, described["length"] / model.sr)
+
+    source, recording = find_input(described, folder, source, read)
     output = Output(settings.get("format", ""), settings.get("bit_depth"), bool(settings.get("plots")), overwrite)
     with using_threads(threads), result_folder(destination, recording, settings, output, [source]) as result:
-        result.check(model.names, regrouped=True)
+        result.check(model.names, regrouped=True, in_place=destination.samefile(folder))
         result.write_sources(len(model.names), rendering := Rendering(model, recording, progress))
         details = result.finish(*rendering.arranged(by_loudness=False), began)
     return Outcome(source, destination, "done", recording.warning, details)

@@ -14,9 +14,11 @@ import numpy as np
 from ..compute.threads import parallel_map
 from ..dictionaries.dictionary import Dictionary
 from ..io import Encoding, Recording
+from ..io.names import file_stems
 from ..separation import Model, Overview, Settings
 from ..separation.storage import Stored, write_model
 from .claim import Claim, claiming
+from .origin import describe_input, remember_input
 from .tracks import write_tracks
 
 RECORD, MODEL = "run.json", "model.npz"
@@ -57,10 +59,15 @@ class ResultFolder:
         self.settings = settings | output.describe()
         self._gain, self._regrouped = 1.0, False
 
-    def check(self, names: Sequence[str], regrouped: bool) -> None:
+    def check(self, names: Sequence[str], regrouped: bool, in_place: bool = False) -> None:
+        """`in_place` says that these sources are regrouped from the folder's own, and so are meant to replace them."""
         self._regrouped, earlier = regrouped, self.claim.earlier
-        if earlier.get("regrouped") and not regrouped:  # the user's choices are not ours to undo
-            self.claim.disown([name for name in earlier["files"] if name not in (MODEL, *PICTURES)])
+        if earlier.get("regrouped") and not in_place:  # the user's choices are not ours to undo
+            chosen = [name for name in earlier["files"] if name not in (MODEL, *PICTURES)]
+            if regrouped:
+                self.claim.keep(chosen)
+            else:
+                self.claim.disown(chosen)
         self.claim.check(self._files(names), self.output.overwrite)
         self.output.encoding.check(self.recording, self.claim.staged("trial"))
 
@@ -74,7 +81,7 @@ class ResultFolder:
         claim, files = self.claim, self._files(model.names)
         for index, name in zip(order, files, strict=False):
             claim.staged(str(index)).rename(claim.staged(name))
-        write_model(claim.staged(MODEL), Stored(model, self.recording.describe(), self.settings))
+        write_model(claim.staged(MODEL), Stored(model, claim.source, self.settings))
         if self.output.plots:  # drawing keeps only one thread busy
             chores = [
                 partial(self._draw, model, overview, files),
@@ -97,10 +104,12 @@ class ResultFolder:
             "seconds": round(time.perf_counter() - began, 3),
         }
         claim.commit(files, details, self.output.overwrite)
+        if self.recording.path:
+            remember_input(claim.source, self.recording.path)
         return details
 
     def _files(self, names: Sequence[str]) -> list[str]:
-        return [*(f"{name}.{self.output.format}" for name in names), MODEL, *PICTURES * self.output.plots]
+        return [*(f"{name}.{self.output.format}" for name in file_stems(names)), MODEL, *PICTURES * self.output.plots]
 
     def _draw(self, model: Model, overview: Overview, files: Sequence[str]) -> None:
         from .. import plots
@@ -117,5 +126,5 @@ class ResultFolder:
 def result_folder(
     folder: Path, recording: Recording, settings: dict[str, Any], output: Output, inputs: Sequence[Path] = ()
 ) -> Iterator[ResultFolder]:
-    with claiming(folder / RECORD, recording.describe(), inputs) as claim:
+    with claiming(folder / RECORD, describe_input(recording, folder), inputs) as claim:
         yield ResultFolder(claim, recording, settings, output)

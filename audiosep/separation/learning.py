@@ -10,13 +10,14 @@ from ..compute.threads import parallel_stream
 from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError
 from ..io import Recording
+from ..io.names import check_names
 from ..signal.bands import Bands
 from ..signal.blocks import Block, read_blocks
 from ..signal.stft import Framing
 from ..spatial.directions import Directions, find_directions, salient_points
 from . import blind, known
 from .layer import Layer
-from .model import REST, Model, check_names
+from .model import REST, Model
 from .sampling import Sample, sample_runs
 from .settings import Settings
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
+from ..io.names import check_names
 from ..nmf import History
 from ..signal.bands import Bands
 from ..signal.stft import Framing
 from ..spatial.directions import Directions
 from .layer import Layer
-from .settings import MAX_SOURCES
 
 REST = "rest"
 UNLISTED = -1
@@ -100,17 +100,3 @@ class Model:
         if member in self.names:
             return "source", self.names.index(str(member))
         raise InputError(f"there is no {member!r}: give a source from 1 to {len(self.names)}, or c1 to c{components}")
-
-
-def check_names(names: Iterable[str]) -> tuple[str, ...]:
-    """Sources' names become file names, also where case does not count."""
-    names, seen = tuple(names), set()
-    if not 1 <= len(names) <= MAX_SOURCES:
-        raise InputError(f"there are {len(names)} names: give 1 to {MAX_SOURCES}")
-    for name in names:
-        if not isinstance(name, str) or not re.fullmatch(r"[^/\\:\x00-\x1f]{1,200}", name):
-            raise InputError(f"{name!r} cannot name a file: give a short name without slashes or colons")
-        if name.casefold() in seen:
-            raise InputError(f"two sources would be called {name!r}: rename one")
-        seen.add(name.casefold())
-    return names

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, check_choice, check_integer, check_number
+from ..io.names import MAX_SOURCES
 from ..nmf.arrays import check_device
 from ..nmf.losses import BETAS
 from ..nmf.starts import DETERMINISTIC, INITS
 from ..signal.stft import MAX_WINDOW, Framing
 
 DEFAULT_SOURCES = 2
-MAX_SOURCES = 64
 MAX_RANK = 512
 MAX_OVERLAP = 32  # windows over one sample
 MAX_WEIGHT = 1e6

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import check_choice, check_integer, check_number
 from ..io.archive import reading_archive, write_archive
+from ..io.names import check_names
 from ..io.samples import MAX_CHANNELS, check_rate
 from ..nmf import History
 from ..nmf.checks import check_matrix
@@ -17,7 +18,7 @@ from ..signal.stft import Framing
 from ..spatial.directions import Directions
 from .bank import Bank
 from .layer import Layer
-from .model import Model, check_names
+from .model import Model
 
 VERSION = 1
 BANK_NUMBERS = ("level", "floor", "smoothness", "sparsity")

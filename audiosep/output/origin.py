@@ -1,0 +1,91 @@
+"""How a result finds its input again, without telling those it is shared with who made it.
+
+The result holds the input's name, and the way to it from the result's folder where that gives nobody away.
+The absolute path goes only into a note in the user's own state folder.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..io import Recording
+
+PARENTS_OF_HOMES = {"home", "homes", "users"}
+
+
+def describe_input(recording: Recording, folder: Path) -> dict[str, Any]:
+    """What a result in `folder` records of its input, `recording`."""
+    way = discreet_path(recording.path, folder) if recording.path else None
+    return recording.describe() | {"path": way}
+
+
+def discreet_path(file: Path, folder: Path) -> str | None:
+    """The way from `folder` to `file`, or None if it spells out an absolute path or may name a user."""
+    file = file.parent.resolve() / file.name
+    folder = folder.resolve()
+    fork = next((place for place in (folder, *folder.parents) if place in file.parents), None)
+    if fork is None or fork == fork.parent:  # they are on different drives, or meet only at the root
+        return None
+    home = Path(os.path.expanduser("~")).resolve()  # noqa: PTH111 (Path.home fails for a user who has none)
+    way_down = file.relative_to(fork)
+    named_folders = [part.casefold() for part in way_down.parent.parts]
+    starts_above_homes = fork in home.parents or fork.name.casefold() in PARENTS_OF_HOMES
+    enters_a_home = not PARENTS_OF_HOMES.isdisjoint(named_folders)
+    names_this_user = any(home.name.casefold() in part for part in named_folders)
+    if starts_above_homes or enters_a_home or names_this_user:
+        return None
+    return "../" * len(folder.relative_to(fork).parts) + way_down.as_posix()
+
+
+def remember_input(described: dict[str, Any], file: Path) -> None:
+    """Note for this user alone that the input that a result has `described` is `file`."""
+    with suppress(OSError):  # without the note, `regroup` may have to ask for --input
+        note = _note(described)
+        note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        note.write_bytes(os.fsencode(file.absolute()))
+
+
+def find_input(
+    described: dict[str, Any], folder: Path, given: Path | None, read: Callable[[Path], Recording]
+) -> tuple[Path, Recording]:
+    """The file and the recording that the result in `folder` has `described`.
+
+    It is looked for at `given`, or else wherever it may be. `read` opens a file as the input was opened.
+    """
+    places = [given] if given else _likely_places(described, folder)
+    if not places:
+        raise InputError(f"{folder} was saved from an array: name the mixture's file with --input")
+    problems = []
+    for place in filter(os.path.exists, places):
+        try:
+            recording = read(place)
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        if recording.digest == described["sha256"]:
+            return place, recording
+        problems.append(f"the input {place} has changed since it was separated: separate it again, or use --input")
+    raise InputError(problems[0] if problems else f"the input {places[0]} is missing: say where it is now with --input")
+
+
+def _likely_places(described: dict[str, Any], folder: Path) -> list[Path]:
+    places = []
+    if described["path"]:  # in results of the first version it is absolute
+        places.append(Path(os.path.normpath(folder.resolve() / described["path"])))
+    with suppress(OSError):
+        places.append(Path(os.fsdecode(_note(described).read_bytes())))
+    if described.get("name"):
+        places.append(Path(str(described["name"])))
+    return list(dict.fromkeys(places))
+
+
+def _note(described: dict[str, Any]) -> Path:
+    from platformdirs import user_state_path
+
+    key = hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:32]
+    return user_state_path("audiosep", appauthor=False) / "inputs" / key
