@@ -9,14 +9,15 @@ import click
 
 from ..errors import InputError
 from ..version import __version__
-from .commands import denoise, learn, rank, regroup, separate
+from .commands import COMMANDS
 from .console import say
+from .wildcards import expand_wildcards
 
 INTERRUPTED = 130
 
 
 @click.group(
-    commands=[separate, denoise, learn, regroup, rank],
+    commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
     epilog="Example: audiosep separate mix.wav -k 4",
 )
@@ -26,14 +27,20 @@ def program() -> None:
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
-    """The exit status. Whatever the user can mend is told in one line."""
+    """Run the command line `arguments`, by default the process's own, and return the exit status.
+
+    Whatever the user can mend is told in one line.
+    """
+    if arguments is None:
+        arguments = expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
     try:
         return program.main(arguments, "audiosep", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return error.exit_code
     except click.UsageError as error:
-        say(f"error: {error.format_message()} See {error.ctx.command_path if error.ctx else 'audiosep'} --help.")
+        command = error.ctx.command_path if error.ctx else "audiosep"
+        say(f"error: {error.format_message()} See {command} --help.")
         return error.exit_code
     except (InputError, OSError) as error:
         say(f"error: {error}")
@@ -46,6 +53,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
+    """The installed command, which has the process to itself."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     # numba and matplotlib make 300,000 objects that all stay in use: searching them for garbage only costs time.
     gc.set_threshold(1_000_000)

@@ -9,11 +9,17 @@ import click
 from ..compute.threads import MAX_THREADS
 from ..io.encoding import BIT_DEPTHS, FORMATS
 from ..jobs import Excerpt
+from ..nmf.losses import BETAS
 
 PATH = click.Path(path_type=Path, readable=False)  # the jobs report what cannot be read
+LOSS = click.Choice(BETAS, case_sensitive=False)
+SEPARATED = Path("separated")
+MAX_JOBS = 256
 
 
 def together(*options: Callable[..., Any]) -> Callable[..., Any]:
+    """One decorator that adds all these `options`, in this order."""
+
     def apply(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
@@ -23,12 +29,14 @@ def together(*options: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def time_range(text: str) -> Excerpt:
+    """The excerpt that `text` gives as START:END."""
+    mistake = ValueError(f"{text!r} is not START:END in seconds, such as 0:1.5.")
     try:
         start, end = map(float, text.split(":"))
     except ValueError:
-        start = end = 0
+        raise mistake from None
     if not 0 <= start < end:
-        raise ValueError(f"{text!r} is not START:END in seconds, such as 0:1.5.")
+        raise mistake
     return Excerpt(start, end - start)
 
 
@@ -49,7 +57,11 @@ encoding = together(
 )
 batch = together(
     click.option(
-        "--jobs", "-j", type=click.IntRange(1, 256), show_default="by the CPUs and the files", help="Worker processes."
+        "--jobs",
+        "-j",
+        type=click.IntRange(1, MAX_JOBS),
+        show_default="by the CPUs and the files",
+        help="Worker processes.",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, such as tcp://host:8786."),
     click.option("--resume", is_flag=True, help="Skip what is already complete with these settings."),

@@ -1,0 +1,84 @@
+"""`audiosep separate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...jobs import Excerpt, SeparateJob
+from ...nmf.starts import INITS
+from ...output.folder import Output
+from ...separation.settings import DEFAULT_SOURCES, Settings
+from .. import options
+from ..dispatch import run_many
+from ..options import LOSS, PATH, SEPARATED
+
+
+@click.command(epilog="Example: audiosep separate mix.wav -k 4")
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
+@click.option(
+    "-k",
+    "--sources",
+    "k",
+    type=int,
+    show_default=f"{DEFAULT_SOURCES}, or one a dictionary",
+    help="How many sources to write.",
+)
+@click.option("-o", "--output", type=PATH, default=SEPARATED, help="Each result gets a folder in this one.")
+@click.option(
+    "--dictionary", "dictionaries", type=PATH, multiple=True, help="A known sound, from `audiosep learn`. Repeatable."
+)
+@click.option(
+    "--rank",
+    type=int,
+    show_default="several fits, pooled",
+    help="One fit of this many components. With as many as -k, each is a source.",
+)
+@click.option("--loss", type=LOSS, default=Settings.loss, help="Itakura-Saito, Kullback-Leibler or least squares.")
+@click.option("--smoothness", type=float, default=Settings.smoothness, help="Weight on activations changing slowly.")
+@click.option("--sparsity", type=float, default=Settings.sparsity, help="Weight on the activations' L1 norm.")
+@click.option(
+    "--graph-weight", type=float, default=Settings.graph_weight, help="Weight on similar frames sharing activations."
+)
+@click.option("--init", type=click.Choice(INITS), default=Settings.init, help="How a fit starts.")
+@click.option("--restarts", default=Settings.restarts, help="Keep the best of this many starts.")
+@click.option("--max-iter", default=Settings.max_iter, help="Iterations in a fit, at most.")
+@click.option("--seed", default=Settings.seed, help="For the random starts.")
+@click.option("--n-fft", type=int, show_default="about 93 ms", help="The window, in samples.")
+@click.option("--hop-length", type=int, show_default="a quarter of the window", help="The hop, in samples.")
+@click.option("--device", show_default="the CPU", help="Fit on a PyTorch device, such as cuda.")
+@options.excerpt
+@options.encoding
+@click.option("--no-plots", is_flag=True, help="Write no pictures and no report.")
+@options.batch
+@options.running
+def separate(
+    inputs: tuple[Path, ...],
+    output: Path,
+    dictionaries: tuple[Path, ...],
+    start: float,
+    duration: float | None,
+    format: str | None,
+    bit_depth: str | None,
+    no_plots: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    resume: bool,
+    overwrite: bool,
+    threads: int | None,
+    quiet: bool,
+    **settings: Any,
+) -> int:
+    """Pull recordings apart into their sounds.
+
+    INPUTS are audio or video files, or folders of them. The sources add up to the input.
+    """
+    job = SeparateJob(
+        settings=Settings(**settings),
+        output=Output(format=format or Output.format, bit_depth=bit_depth, plots=not no_plots, overwrite=overwrite),
+        excerpt=Excerpt(start, duration),
+        dictionaries=dictionaries,
+        resume=resume,
+        threads=threads,
+    )
+    return run_many(job, list(inputs), output, jobs, scheduler, quiet)
