@@ -12,55 +12,58 @@ from ..jobs import Outcome
 from ..output.folder import MODEL, PICTURES, RECORD
 
 NAMED_FAILURES = 10
+BAR_STEPS = 1000
 
 
 def say(message: str) -> None:
+    """Print `message` on one line."""
     print(printable(message), file=sys.stderr)
 
 
 def warn(message: str | None) -> None:
+    """Print `message` as a warning, if there is one."""
     if message:
         say(f"warning: {message}")
 
 
 def bar(quiet: bool, **options: Any) -> Any:
-    """It shows only on a terminal."""
+    """A progress bar with tqdm's `options`. It shows only on a terminal, and not if `quiet`."""
     from tqdm import tqdm
 
-    return tqdm(disable=quiet or None, leave=False, dynamic_ncols=True, **options)
+    return tqdm(disable=True if quiet else None, leave=False, dynamic_ncols=True, **options)
 
 
 @contextmanager
 def fraction_bar(quiet: bool, path: Path) -> Iterator[Callable[[float], object]]:
+    """A function that shows how much of the work on `path` is done, unless `quiet`."""
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    with bar(quiet, total=1000, desc=printable(path.name), bar_format=layout) as shown:
-        yield lambda fraction: shown.update(round(1000 * fraction) - shown.n)
+    with bar(quiet, total=BAR_STEPS, desc=printable(path.name), bar_format=layout) as shown:
+        yield lambda fraction: shown.update(round(BAR_STEPS * fraction) - shown.n)
 
 
 def tell_outcome(outcome: Outcome, quiet: bool) -> None:
-    """What was written where."""
+    """Say what `outcome` wrote where. If `quiet`, give only its warning."""
     warn(outcome.message)
-    details = outcome.details
     if quiet:
         return
     if outcome.status == "skipped":
         say(f"{outcome.output} is already complete")
         return
-    if "sources" in details:
-        say(f"Wrote {outcome.output} in {details['seconds']:.1f} s:")
-        for source in details["sources"]:
-            say(f"  {source['file']:16} {source['energy_share']:4.0%} of the energy")
-        say(f"  {', '.join([*PICTURES * details['settings']['plots'], RECORD, MODEL])}")
+    if "sources" in outcome.details:
+        _tell_folder(outcome.output, outcome.details)
     else:
-        written = (str(outcome.output.with_name(name)) for name in details["settings"]["files"])
-        say(f"Wrote {', '.join(written)} in {details['seconds']:.1f} s")
-    if details["gain"] != 1:
-        say(f"A gain of {details['gain']:.3g} was applied, so that nothing clips")
+        _tell_files(outcome.output, outcome.details)
+    if outcome.details["gain"] != 1:
+        say(f"A gain of {outcome.details['gain']:.3g} was applied, so that nothing clips")
 
 
 def tell_batch(outcomes: Iterable[Outcome], total: int, folder: Path, quiet: bool) -> int:
-    """One bar, each problem as it comes, and a summary. Returns the exit status."""
-    counts, failed = Counter[str](), []
+    """Show one bar for `total` `outcomes`, each problem as it comes, and what was written to `folder`.
+
+    If `quiet`, only problems are told. Returns the exit status.
+    """
+    counts = Counter[str]()
+    failed = []
     with bar(quiet, total=total, unit="file") as shown:
         for outcome in outcomes:
             counts[outcome.status] += 1
@@ -68,11 +71,35 @@ def tell_batch(outcomes: Iterable[Outcome], total: int, folder: Path, quiet: boo
                 failed.append(str(outcome.input))
             if outcome.message:
                 shown.clear()
-                subject = "" if str(outcome.input) in outcome.message else f"{outcome.input}: "
-                say(f"{'error' if outcome.status == 'failed' else 'warning'}: {subject}{outcome.message}")
+                _tell_problem(outcome)
             shown.update()
     if failed or not quiet:
         say(f"{counts['done']} written to {folder}, {counts['skipped']} already complete, {len(failed)} failed")
-    if failed:
-        say(f"Failed: {', '.join(sorted(failed)[:NAMED_FAILURES])}{', ...' * (len(failed) > NAMED_FAILURES)}")
-    return 1 if failed else 0
+    if not failed:
+        return 0
+    named = sorted(failed)[:NAMED_FAILURES]
+    if len(failed) > NAMED_FAILURES:
+        named.append("...")
+    say(f"Failed: {', '.join(named)}")
+    return 1
+
+
+def _tell_folder(folder: Path, details: dict[str, Any]) -> None:
+    say(f"Wrote {folder} in {details['seconds']:.1f} s:")
+    for source in details["sources"]:
+        say(f"  {source['file']:16} {source['energy_share']:4.0%} of the energy")
+    pictures = PICTURES if details["settings"]["plots"] else ()
+    say(f"  {', '.join([*pictures, RECORD, MODEL])}")
+
+
+def _tell_files(output: Path, details: dict[str, Any]) -> None:
+    written = [str(output.with_name(name)) for name in details["settings"]["files"]]
+    say(f"Wrote {', '.join(written)} in {details['seconds']:.1f} s")
+
+
+def _tell_problem(outcome: Outcome) -> None:
+    kind = "error" if outcome.status == "failed" else "warning"
+    if str(outcome.input) in str(outcome.message):
+        say(f"{kind}: {outcome.message}")
+    else:
+        say(f"{kind}: {outcome.input}: {outcome.message}")

@@ -1,7 +1,8 @@
 """Running a job as the batch options say."""
 
 import gc
-from contextlib import nullcontext
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,13 +10,14 @@ from ..compute.threads import thread_count
 from ..errors import InputError
 from ..jobs import DenoiseJob, SeparateJob
 from ..jobs.batch import plan, run_tasks
-from .console import fraction_bar, tell_batch, tell_outcome
+from .console import fraction_bar, tell_batch, tell_outcome, warn
 
 FILES_A_WORKER = 4  # fewer do not repay starting one
 MOST_WORKERS = 8  # by default, since each may take 500 MB
 
 
 def run_one(job: SeparateJob | DenoiseJob, source: Path, output: Path, quiet: bool) -> int:
+    """Run `job` from `source` to `output`, and report on it unless `quiet`. Returns the exit status."""
     with fraction_bar(quiet, source) as progress:
         outcome = job(source, output, progress)
     tell_outcome(outcome, quiet)
@@ -30,17 +32,40 @@ def run_many(
     scheduler: str | None,
     quiet: bool,
 ) -> int:
+    """Run `job` on the files and folders in `inputs`, mirroring them under `folder`. Returns the exit status.
+
+    `jobs`, `scheduler` and `quiet` are the options of those names.
+    """
     if jobs and scheduler:
         raise InputError("both --jobs and --scheduler are given: choose one")
     tasks = plan(job, inputs, folder)
     if len(tasks) == 1 and not scheduler and not inputs[0].is_dir():
-        return run_one(job, *tasks[0], quiet)
-    from ..jobs.executors import dask_workers, local_workers
-
+        source, output = tasks[0]
+        return run_one(job, source, output, quiet)
     gc.set_threshold(50_000)  # every file leaves its figures as garbage
-    spare = 1 if job.threads else thread_count()  # --threads alone limits the whole run
-    workers = min(jobs or max(min(spare, len(tasks) // FILES_A_WORKER, MOST_WORKERS), 1), len(tasks))
-    job = replace(job, threads=job.threads or (1 if scheduler else max(thread_count() // workers, 1)))
-    pool = dask_workers(scheduler) if scheduler else local_workers(workers) if workers > 1 else nullcontext()
-    with pool as executor:
+    workers = _worker_count(jobs, job.threads, len(tasks))
+    if not job.threads:
+        share_of_cpus = max(thread_count() // workers, 1)
+        job = replace(job, threads=1 if scheduler else share_of_cpus)
+    with _executor(workers, scheduler) as executor:
         return tell_batch(run_tasks(job, tasks, executor), len(tasks), folder, quiet)
+
+
+def _worker_count(jobs: int | None, threads: int | None, files: int) -> int:
+    if jobs:
+        return min(jobs, files)
+    if threads:  # alone, it limits the whole run
+        return 1
+    worth_starting = max(files // FILES_A_WORKER, 1)
+    return min(worth_starting, thread_count(), MOST_WORKERS)
+
+
+def _executor(workers: int, scheduler: str | None) -> AbstractContextManager[Executor | None]:
+    from ..jobs.cluster import dask_workers
+    from ..jobs.workers import LocalWorkers
+
+    if scheduler:
+        return dask_workers(scheduler, on_waiting=warn)
+    if workers > 1:
+        return LocalWorkers(workers)
+    return nullcontext()

@@ -5,7 +5,6 @@ changes a result.
 """
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -14,9 +13,8 @@ from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
 from ..errors import check_integer
+from .blas import BlasLimit
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,27 +28,30 @@ def thread_count() -> int:
     """The innermost `using_threads` setting, or else the CPUs that this process may run on."""
     if allowed := _allowed.get():
         return allowed
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 @contextmanager
 def using_threads(threads: int | None) -> Iterator[None]:
     """Run the block on `threads` threads; None keeps the surrounding setting."""
-    token = _allowed.set(thread_count() if threads is None else check_integer("threads", threads, 1, MAX_THREADS))
+    count = thread_count() if threads is None else check_integer("threads", threads, 1, MAX_THREADS)
+    token = _allowed.set(count)
     try:
-        with _shared().single_threaded_blas():
+        with _shared().blas_limit.held():
             yield
     finally:
         _allowed.reset(token)
 
 
 def even_spans(count: int, parts: int) -> list[tuple[int, int]]:
-    """range(count) cut into (start, stop) spans whose lengths differ by one at most."""
+    """range(`count`) cut into `parts` spans of (start, stop), whose lengths differ by one at most."""
     return list(pairwise(count * part // parts for part in range(parts + 1)))
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`map` on several threads, the caller's among them. Nested calls run on one."""
+    """`function` of each of `items`, on several threads, the caller's among them. Nested calls run on one."""
     count = min(thread_count(), len(items))
     if count <= 1:
         return [function(item) for item in items]
@@ -59,12 +60,13 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
 
     def work() -> None:
         try:
-            while True:
-                try:
-                    index, item = waiting.popleft()
-                except IndexError:
-                    return
-                results[index] = _alone(function, item)
+            with using_threads(1):
+                while True:
+                    try:
+                        index, item = waiting.popleft()
+                    except IndexError:
+                        return
+                    results[index] = function(item)
         finally:
             waiting.clear()  # after an error or Ctrl-C, the others stop too
 
@@ -77,7 +79,7 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
 
 
 def parallel_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """A lazy `map` that works on a few items ahead of its consumer."""
+    """`function` of each of `items`, lazily, working a few items ahead of the consumer."""
     count = min(thread_count(), MOST_AHEAD)
     if count == 1:
         yield from map(function, items)
@@ -97,35 +99,16 @@ def parallel_stream(function: Callable[[Item], Result], items: Iterable[Item]) -
 
 
 def _alone(function: Callable[[Item], Result], item: Item) -> Result:
-    token = _allowed.set(1)
-    try:
+    with using_threads(1):
         return function(item)
-    finally:
-        _allowed.reset(token)
 
 
 class _Shared:
-    """What all callers in a process share: the pool, and BLAS's one thread setting."""
+    """What all callers in a process share."""
 
     def __init__(self) -> None:
         self.pool = ThreadPoolExecutor(MAX_THREADS, "audiosep")  # threads start only when needed
-        self._blas = ThreadpoolController().select(user_api="blas")
-        self._lock = threading.Lock()
-        self._callers = 0
-
-    @contextmanager
-    def single_threaded_blas(self) -> Iterator[None]:
-        with self._lock:
-            if not self._callers:
-                self._limit = self._blas.limit(limits=1)
-            self._callers += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._callers -= 1
-                if not self._callers:
-                    self._limit.restore_original_limits()
+        self.blas_limit = BlasLimit()
 
 
 _states: dict[int, _Shared] = {}

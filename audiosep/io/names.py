@@ -3,13 +3,14 @@
 import hashlib
 import os
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
 
 from ..errors import InputError
 
 MAX_SOURCES = 64
-MAX_FILE_NAME = 255  # bytes
+MAX_FILE_NAME = 255  # as `_length` counts
 MAX_STEM = 240  # bytes, which leaves room for a number and an extension
 
 SOURCE_NAME = re.compile(r"[^/\\:\x00-\x1f]{1,200}")
@@ -66,10 +67,16 @@ def folded(name: str) -> str:
 
 def with_ending(stem: str, ending: str) -> str:
     """The file name `stem + ending`. If that is too long, the stem is cut, and a hash of it keeps it distinct."""
-    if len(os.fsencode(stem + ending)) <= MAX_FILE_NAME:
+    if _length(stem + ending) <= MAX_FILE_NAME:
         return stem + ending
     ending = f"~{hashlib.sha256(os.fsencode(stem)).hexdigest()[:8]}{ending}"
     return _cut(stem, MAX_FILE_NAME - len(os.fsencode(ending))) + ending
+
+
+def _length(name: str) -> int:
+    if sys.platform in ("win32", "darwin"):
+        return len(name.encode("utf-16-le", errors="replace")) // 2
+    return len(os.fsencode(name))
 
 
 def _safe(label: str) -> str:

@@ -23,13 +23,18 @@ from .job import Excerpt
 def learn_files(
     files: Sequence[Path],
     output: Path,
+    *,
     excerpt: Excerpt,
     rank: int,
     seed: int,
     overwrite: bool,
     on_file: Callable[[str | None], object],
 ) -> Dictionary:
-    """`on_file` hears of each example once it is read, with its warning if there is one."""
+    """Learn a dictionary from the same `excerpt` of each of `files`, and save it as `output`.
+
+    `rank` and `seed` are as in `learn`, and `overwrite` lets it replace a file.
+    `on_file` hears of each example once it is read, with its warning if there is one.
+    """
     if output.exists() and any(file.exists() and output.samefile(file) for file in files):
         raise InputError(f"{output} is an input, and would be overwritten: choose another output")
     if output.exists() and not overwrite:
@@ -50,12 +55,17 @@ def rank_recording(
     recording: Recording,
     source: Path,
     picture: Path,
+    *,
     ranks: range,
     loss: str,
     restarts: int,
     seed: int,
     overwrite: bool,
 ) -> RankSelection:
+    """Choose a rank for `recording`, which was read from `source`, and draw the curves as `picture`.
+
+    `ranks`, `loss`, `restarts` and `seed` are as in `select_rank`. `overwrite` lets it replace a file that is not ours.
+    """
     from ..plots import plot_rank_selection, write_png
 
     framing = Framing.choose(recording.sr)
@@ -65,7 +75,6 @@ def rank_recording(
         power = read_power(recording, framing, bands, sample_runs(recording, framing), None).sum(axis=0)
         selection = select_rank(observed(power, loss), ranks, loss, restarts=restarts, seed=seed, floor=1e-3)
         write_png(plot_rank_selection(selection, title=source.name), claim.staged(picture.name))
-        claim.commit(
-            [picture.name], {name: np.ravel(curve).tolist() for name, curve in vars(selection).items()}, overwrite
-        )
+        curves = {name: np.ravel(curve).tolist() for name, curve in vars(selection).items()}
+        claim.commit([picture.name], curves, overwrite)
     return selection

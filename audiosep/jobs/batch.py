@@ -4,68 +4,91 @@ import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError
+from ..io.names import with_ending
 from .inputs import find_recordings, mirrored
 from .job import Job, Outcome
 
 IN_FLIGHT = 256  # files handed to an executor at a time
+ABANDONED = "the scheduler or its pool stopped before this file was done: run again with --resume"
+
+
+class Task(NamedTuple):
+    source: Path
+    output: Path
 
 
 def process_files(
     job: Job, inputs: Iterable[str | os.PathLike[str]], folder: str | os.PathLike[str], executor: Executor | None = None
 ) -> Iterator[Outcome]:
-    """Run `job` on files and folders, mirroring them under `folder`. Yields outcomes as they come.
+    """Run `job` on the files and folders in `inputs`, mirroring them under `folder`. Yields outcomes as they come.
 
-    A file that fails does not stop the others. The executor's workers must see the same file system.
+    A file that fails does not stop the others. The workers of `executor` must see the same file system.
     """
-    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
-    return run_tasks(job, plan(job, paths, Path(folder)), executor)
+    if isinstance(inputs, str | os.PathLike):
+        inputs = [inputs]
+    tasks = plan(job, [Path(path) for path in inputs], Path(folder))
+    return run_tasks(job, tasks, executor)
 
 
-def plan(job: Job, inputs: list[Path], folder: Path) -> list[tuple[Path, Path]]:
-    """Each recording with its output."""
+def plan(job: Job, inputs: list[Path], folder: Path) -> list[Task]:
+    """Each recording in `inputs`, with the output that `job` will give it under `folder`."""
     files = find_recordings(inputs, besides=[folder, *job.needs])
     outputs = mirrored(files, inputs, folder, job.endings)
     sources = {file.resolve() for file in files}
-    written = (Path(str(output).removesuffix(job.endings[0]) + ending) for output in outputs for ending in job.endings)
-    if clash := next((path for path in written if path.resolve() in sources), None):
-        raise InputError(f"{clash} is an input, and would be overwritten: choose another output")
-    return list(zip(files, outputs, strict=True))
+    for output in outputs:
+        stem = output.name.removesuffix(job.endings[0])
+        for ending in job.endings:
+            written = output.with_name(with_ending(stem, ending))
+            if written.resolve() in sources:
+                raise InputError(f"{written} is an input, and would be overwritten: choose another output")
+    return [Task(file, output) for file, output in zip(files, outputs, strict=True)]
 
 
-def run_tasks(job: Job, tasks: list[tuple[Path, Path]], executor: Executor | None) -> Iterator[Outcome]:
+def run_tasks(job: Job, tasks: list[Task], executor: Executor | None) -> Iterator[Outcome]:
+    """One outcome of `job` for each of `tasks`, whatever becomes of `executor`. Without one, they run here."""
     if executor is None:
-        yield from (_attempt(job, *task) for task in tasks)
+        for task in tasks:
+            yield _attempt(job, task)
         return
-    running: dict[Future[Outcome], tuple[Path, Path]] = {}
-
-    def finished() -> Iterator[Outcome]:
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            task = running.pop(future)
-            yield _failure(*task, error) if (error := future.exception()) else future.result()
-
+    running: dict[Future[Outcome], Task] = {}
     try:
-        for source, output in tasks:
+        for task in tasks:
+            absolute = Task(task.source.absolute(), task.output.absolute())  # a worker may be in another folder
             try:
-                running[executor.submit(_attempt, job, source.absolute(), output.absolute())] = source, output
-            except RuntimeError as error:  # the executor is broken
-                yield _failure(source, output, error)
+                running[executor.submit(_attempt, job, absolute)] = task
+            except Exception as error:  # each kind of executor has its own for being broken or closed
+                yield Outcome(task.source, task.output, "failed", f"{ABANDONED} ({type(error).__name__})")
             if len(running) >= IN_FLIGHT:
-                yield from finished()
+                yield from _next_finished(running)
         while running:
-            yield from finished()
+            yield from _next_finished(running)
     finally:
         for future in running:
             future.cancel()
 
 
-def _attempt(job: Job, source: Path, output: Path) -> Outcome:
+def _next_finished(running: dict[Future[Outcome], Task]) -> Iterator[Outcome]:
+    """Wait for at least one, and take those that have finished out of `running`."""
+    for future in wait(running, return_when=FIRST_COMPLETED).done:
+        task = running.pop(future)
+        if future.cancelled():
+            yield Outcome(task.source, task.output, "failed", ABANDONED)
+        elif error := future.exception():
+            yield _failure(task, error)
+        else:
+            yield future.result()
+
+
+def _attempt(job: Job, task: Task) -> Outcome:
     try:
-        return job(source, output)
+        return job(task.source, task.output)
     except Exception as error:  # one file, whatever is wrong with it, must not cost the night's work
-        return _failure(source, output, error)
+        return _failure(task, error)
 
 
-def _failure(source: Path, output: Path, error: BaseException) -> Outcome:
-    return Outcome(source, output, "failed", str(error) if isinstance(error, InputError) else repr(error))
+def _failure(task: Task, error: BaseException) -> Outcome:
+    message = str(error) if isinstance(error, InputError) else repr(error)
+    return Outcome(task.source, task.output, "failed", message)

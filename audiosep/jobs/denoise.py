@@ -12,6 +12,7 @@ from ..denoising import MAX_ATTENUATION, denoise_blocks
 from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError, check_number
 from ..io import Encoding, Recording
+from ..io.names import with_ending
 from ..output.claim import claiming
 from ..output.comparison import Comparison
 from ..output.records import record_of
@@ -21,7 +22,10 @@ from .job import Excerpt, Outcome, Progress
 
 @dataclass(frozen=True)
 class DenoiseJob:
-    """`audiosep denoise` for one file. `noise` is a clip or a dictionary, and `target` a dictionary."""
+    """`audiosep denoise` for one file. The fields are its options, with `excerpt` for --start and --duration.
+
+    `noise` is a clip or a dictionary, and `target` a dictionary.
+    """
 
     noise: Path | None = None
     noise_range: Excerpt | None = None
@@ -41,9 +45,12 @@ class DenoiseJob:
             raise InputError("both --noise and --noise-range are given: choose one")
         check_number("max_attenuation", self.max_attenuation)
         Encoding.choose(self.format, self.bit_depth)
-        self._examples()  # so that a batch fails once, and not for every file
+        # Both are read now, so that a batch fails once, and not for every file.
+        self._given_noise()
+        self._target()
         for name in ("noise", "target"):
-            object.__setattr__(self, name, getattr(self, name) and Path(getattr(self, name)).absolute())
+            if path := getattr(self, name):
+                object.__setattr__(self, name, Path(path).absolute())  # a worker may be in another folder
 
     @property
     def endings(self) -> list[str]:
@@ -54,14 +61,16 @@ class DenoiseJob:
         return [path for path in (self.noise, self.target) if path]
 
     def __call__(self, source: Path, output: Path, progress: Progress = None) -> Outcome:
-        began, recording, (noise, target) = time.perf_counter(), self.excerpt.of(source), self._examples()
-        noise = self.noise_range.of(source) if self.noise_range else noise
+        began = time.perf_counter()
+        recording = self.excerpt.of(source)
+        noise = self.noise_range.of(source) if self.noise_range else self._given_noise()
+        target = self._target()
         encoding = Encoding.for_path(output, self.bit_depth)
-        names = [output.stem + ending for ending in self._endings(output.suffix)]
-        tracks = names[: 1 + self.removed]
+        names = [with_ending(output.stem, ending) for ending in self._endings(output.suffix)]
+        track_count = 2 if self.removed else 1
         settings = {
-            "noise": noise and noise.digest,
-            "target": target and target.digest,
+            "noise": noise.digest if noise else None,
+            "target": target.digest if target else None,
             "max_attenuation": self.max_attenuation,
             "encoding": encoding.subtype,
             "files": names,
@@ -71,13 +80,13 @@ class DenoiseJob:
         def blocks() -> Iterator[np.ndarray]:
             done = 0
             for split in denoise_blocks(recording, noise=noise, target=target, max_attenuation=self.max_attenuation):
-                pair = np.stack(split)
-                done += pair.shape[-1]
+                kept_and_removed = np.stack(split)  # (2, channels, samples)
+                done += kept_and_removed.shape[-1]
                 if comparison and comparison.samples < done:  # audio that would clip is made twice
-                    comparison.add(pair)
+                    comparison.add(kept_and_removed)
                 if progress:
                     progress(done / recording.length)
-                yield pair[: len(tracks)]
+                yield kept_and_removed[:track_count]
 
         with (
             using_threads(self.threads),
@@ -87,7 +96,8 @@ class DenoiseJob:
                 return Outcome(source, output, "skipped")
             claim.check(names, self.overwrite)
             encoding.check(recording, claim.staged("trial"))
-            gain = write_tracks([claim.staged(name) for name in tracks], blocks, recording, encoding)
+            tracks = [claim.staged(name) for name in names[:track_count]]
+            gain = write_tracks(tracks, blocks, recording, encoding)
             if comparison:
                 comparison.write(claim.staged(names[-1]), source.name)
             details = {"settings": settings, "gain": gain, "seconds": round(time.perf_counter() - began, 3)}
@@ -95,11 +105,19 @@ class DenoiseJob:
         return Outcome(source, output, "done", recording.warning, details)
 
     def _endings(self, suffix: str) -> list[str]:
-        return [suffix, *[f"_removed{suffix}"] * self.removed, *[".png"] * self.plot]
+        endings = [suffix]
+        if self.removed:
+            endings.append(f"_removed{suffix}")
+        if self.plot:
+            endings.append(".png")
+        return endings
 
-    def _examples(self) -> tuple[Recording | Dictionary | None, Dictionary | None]:
-        target = Dictionary.load(self.target) if self.target else None
+    def _given_noise(self) -> Recording | Dictionary | None:
         if not self.noise:
-            return None, target
-        is_dictionary = Path(self.noise).suffix.lower() == ".npz"
-        return Dictionary.load(self.noise) if is_dictionary else Recording.from_file(self.noise), target
+            return None
+        if Path(self.noise).suffix.lower() == ".npz":
+            return Dictionary.load(self.noise)
+        return Recording.from_file(self.noise)
+
+    def _target(self) -> Dictionary | None:
+        return Dictionary.load(self.target) if self.target else None

@@ -3,9 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
+from ..io.names import folded, with_ending
+from ..output.claim import recover_all
 from ..output.folder import RECORD
 from ..output.records import read_record
 
@@ -15,10 +18,15 @@ EXTENSIONS = frozenset(f"{AUDIO} {VIDEO}".split())
 
 
 def find_recordings(inputs: Sequence[Path], besides: Iterable[Path] = ()) -> list[Path]:
-    """Named files as they are. In folders: audio and video, but not hidden files or audiosep's own."""
-    found, skipped = dict[Path, Path](), {path.resolve() for path in besides}
+    """The files among `inputs` as they are, and the audio and video in its folders, each once.
+
+    In folders, hidden files, audiosep's own outputs and the paths in `besides` are passed over.
+    """
+    skipped = {path.resolve() for path in besides}
+    found: dict[Path, Path] = {}
     for path in inputs:
-        for file in _walk(path, skipped) if path.is_dir() else [path]:
+        files = _walk(path, skipped) if path.is_dir() else [path]
+        for file in files:
             found.setdefault(_absolute(file), file)
     if not found:
         raise InputError(f"there are no recordings in {', '.join(map(str, inputs))}: name the files themselves")
@@ -26,22 +34,48 @@ def find_recordings(inputs: Sequence[Path], besides: Iterable[Path] = ()) -> lis
 
 
 def mirrored(files: Sequence[Path], inputs: Sequence[Path], folder: Path, endings: Sequence[str]) -> list[Path]:
-    """Outputs under `folder`, laid out as the inputs are. Extensions stay only where names would clash."""
-    roots = [_absolute(path) if path.is_dir() else _absolute(path).parent for path in inputs]
+    """An output under `folder` for each of `files`, laid out as they are under `inputs`.
+
+    `endings` is as in `Job`. No name made with any of them is used twice, even where case does not count.
+    """
+    root = _common_folder(inputs)
+    places = [_absolute(file).relative_to(root) for file in files]
+    uses_of_stem = Counter(_folded_stem(place) for place in places)
+    taken: set[str] = set()
+    outputs = []
+    for place in places:
+        stem = _output_stem(place, endings[0], is_shared=uses_of_stem[_folded_stem(place)] > 1)
+        while True:
+            paths = [folder / place.parent / with_ending(stem, ending) for ending in endings]
+            keys = {folded(str(path)) for path in paths}
+            if taken.isdisjoint(keys):
+                break
+            stem += "_"
+        taken |= keys
+        outputs.append(paths[0])
+    return outputs
+
+
+def _output_stem(place: Path, ending: str, is_shared: bool) -> str:
+    """The extension stays only where the name would clash, or could not be written, without it."""
+    only_dots = not place.stem.strip(".")
+    stem = place.name if only_dots else place.stem
+    refused_by_windows = (stem + ending).endswith((".", " "))
+    if is_shared or refused_by_windows:
+        return f"{stem}_{place.suffix[1:]}"
+    return stem
+
+
+def _folded_stem(place: Path) -> str:
+    return folded(str(place.parent / place.stem))
+
+
+def _common_folder(inputs: Sequence[Path]) -> Path:
+    folders = [_absolute(path) if path.is_dir() else _absolute(path).parent for path in inputs]
     try:
-        root = Path(os.path.commonpath(roots))
+        return Path(os.path.commonpath(folders))
     except ValueError:
         raise InputError("the inputs are on different drives: give one drive's at a time") from None
-    places = [_absolute(file).relative_to(root) for file in files]
-    stems = [place.with_name(place.stem) if place.stem.strip(".") else place for place in places]
-    counts, taken, outputs = Counter(str(stem).casefold() for stem in stems), set[str](), []
-    for place, stem in zip(places, stems, strict=True):
-        name = str(stem) if counts[str(stem).casefold()] == 1 else f"{stem}_{place.suffix[1:]}"
-        while not taken.isdisjoint(claimed := [(name + ending).casefold() for ending in endings]):
-            name += "_"
-        taken.update(claimed)
-        outputs.append(folder / (name + endings[0]))
-    return outputs
 
 
 def _absolute(path: Path) -> Path:
@@ -49,12 +83,14 @@ def _absolute(path: Path) -> Path:
 
 
 def _walk(folder: Path, skipped: set[Path]) -> Iterator[Path]:
+    with suppress(InputError):  # a folder that cannot be written can still be read
+        recover_all(folder)  # or half of a result would pass for recordings
     try:
         entries = sorted(folder.iterdir())
     except OSError:  # it then fails as one input, and the rest go on
         yield folder
         return
-    records = (path for path in entries if path.name == RECORD or path.match(".*.json"))
+    records = [path for path in entries if path.name == RECORD or path.match(".*.json")]
     ours = {name for record in records for name in read_record(record).get("files", ())}
     for path in entries:
         if path.name.startswith(".") or path.name in ours:

@@ -23,6 +23,7 @@ class Excerpt:
         check_number("duration", self.duration or 0)
 
     def of(self, path: Path) -> Recording:
+        """This part of the file at `path`."""
         return Recording.from_file(path, self.start, self.duration)
 
 
@@ -48,4 +49,5 @@ class Job(Protocol):
     def needs(self) -> list[Path]:
         """The other files that it reads."""
 
-    def __call__(self, source: Path, output: Path, progress: Progress = None) -> Outcome: ...
+    def __call__(self, source: Path, output: Path, progress: Progress = None) -> Outcome:
+        """Make `output` from the file `source`, calling `progress` with the fraction that is done."""

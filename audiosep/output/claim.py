@@ -19,6 +19,7 @@ from .records import PROGRAM, file_digest, read_record
 from .staging import Staging
 
 IDENTITY = ("sha256", "offset", "length")  # of an input: its content and time range, not its name
+HIDDEN = ".audiosep-"
 REMEDY = "use --overwrite, or choose another output"
 CHUNK = 1 << 20  # bytes
 
@@ -174,8 +175,17 @@ def claiming(record: Path, source: dict[str, Any], inputs: Sequence[Path]) -> It
 
 def recover(record: Path) -> None:
     """Make the result with this `record` whole, if a run was killed while replacing it. Call it before reading one."""
-    staging = _staging_of(record)
-    with file_errors("write to", record.parent):
+    _recover(_staging_of(record))
+
+
+def recover_all(folder: Path) -> None:
+    """As `recover`, for every result in `folder`."""
+    for path in folder.glob(f"{HIDDEN}*/"):
+        _recover(Staging(path))
+
+
+def _recover(staging: Staging) -> None:
+    with file_errors("write to", staging.path.parent):
         if os.path.lexists(staging.journal):
             with _locked(staging):
                 staging.clear()
@@ -183,7 +193,7 @@ def recover(record: Path) -> None:
 
 def _staging_of(record: Path) -> Staging:
     tag = hashlib.sha256(folded(record.name).encode(errors="replace")).hexdigest()[:8]
-    return Staging(record.with_name(f".audiosep-{tag}"))
+    return Staging(record.with_name(HIDDEN + tag))
 
 
 @contextmanager
