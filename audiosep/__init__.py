@@ -7,6 +7,8 @@ from .denoising import Denoiser, denoise, split_noise
 from .dictionaries.dictionary import Dictionary, learn
 from .errors import InputError, InputWarning
 from .io import load, save
+from .jobs.in_memory import separate
+from .jobs.result import Separation
 from .nmf import (
     Fit,
     factorize,
@@ -18,7 +20,6 @@ from .nmf import (
     select_rank,
     sweep_penalty,
 )
-from .result import Separation, separate
 from .signal.masks import wiener_masks
 from .signal.scoring import score, si_sdr
 from .signal.stft import istft, stft

@@ -12,11 +12,11 @@ from ..nmf import RankSelection, select_rank
 from ..output.claim import claiming
 from ..output.records import record_of
 from ..separation.bank import observed
-from ..separation.blind import RESOLUTION
-from ..separation.learning import read_power
-from ..separation.sampling import sample_runs
+from ..separation.fitting.blind import RESOLUTION
+from ..separation.sampling import read_samples, sample_runs
 from ..signal.bands import Bands
 from ..signal.stft import Framing
+from ..spatial import Nowhere
 from .job import Excerpt
 
 
@@ -72,8 +72,8 @@ def rank_recording(
     with claiming(record_of(picture), recording.describe(), [source]) as claim:
         claim.check([picture.name], overwrite)
         bands = Bands.widening(framing, recording.sr, RESOLUTION)
-        power = read_power(recording, framing, bands, sample_runs(recording, framing), None).sum(axis=0)
-        selection = select_rank(observed(power, loss), ranks, loss, restarts=restarts, seed=seed, floor=1e-3)
+        (sample,) = read_samples(recording, framing, bands, sample_runs(recording, framing), Nowhere())
+        selection = select_rank(observed(sample.power, loss), ranks, loss, restarts=restarts, seed=seed, floor=1e-3)
         write_png(plot_rank_selection(selection, title=source.name), claim.staged(picture.name))
         curves = {name: np.ravel(curve).tolist() for name, curve in vars(selection).items()}
         claim.commit([picture.name], curves, overwrite)

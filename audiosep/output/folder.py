@@ -2,9 +2,9 @@
 
 import operator
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 
 from ..compute.threads import parallel_map
-from ..dictionaries.dictionary import Dictionary
 from ..io import Encoding, Recording
 from ..io.names import file_stems
-from ..separation import Model, Overview, Settings
+from ..separation import Model, Overview, Rendered
 from ..separation.storage import Stored, write_model
 from .claim import Claim, claiming
 from .origin import describe_input, remember_input
@@ -45,80 +44,88 @@ class Output:
         return {"format": self.format, "bit_depth": self.bit_depth and str(self.bit_depth), "plots": self.plots}
 
 
-def describe_settings(settings: Settings, sr: int, dictionaries: Mapping[str, Dictionary]) -> dict[str, Any]:
-    """Every setting, with those that were left to audiosep filled in where they have one value."""
-    k, known = settings.source_count(len(dictionaries)), {name: d.digest for name, d in dictionaries.items()}
-    return asdict(settings) | asdict(settings.framing(sr)) | {"k": k, "dictionaries": known}
-
-
 class ResultFolder:
     """Check the way, write the sources, then finish. Nothing in the folder changes before the last."""
 
     def __init__(self, claim: Claim, recording: Recording, settings: dict[str, Any], output: Output) -> None:
-        self.claim, self.recording, self.output = claim, recording, output
+        self.claim = claim
+        self.recording = recording
+        self.output = output
         self.settings = settings | output.describe()
-        self._gain, self._regrouped = 1.0, False
+        self._gain = 1.0
+        self._is_regrouped = False
 
-    def check(self, names: Sequence[str], regrouped: bool, in_place: bool = False) -> None:
-        """`in_place` says that these sources are regrouped from the folder's own, and so are meant to replace them."""
-        self._regrouped, earlier = regrouped, self.claim.earlier
+    def check(self, regrouped: bool, in_place: bool = False) -> None:
+        """Refuse before the work whatever can be told without the sources' names.
+
+        `in_place` says that these sources are regrouped from the folder's own, and so are meant to replace them.
+        """
+        self._is_regrouped = regrouped
+        earlier = self.claim.earlier
         if earlier.get("regrouped") and not in_place:  # the user's choices are not ours to undo
             chosen = [name for name in earlier["files"] if name not in (MODEL, *PICTURES)]
             if regrouped:
                 self.claim.keep(chosen)
             else:
                 self.claim.disown(chosen)
-        self.claim.check(self._files(names), self.output.overwrite)
+        self.claim.check(self._other_files, self.output.overwrite)
         self.output.encoding.check(self.recording, self.claim.staged("trial"))
 
-    def write_sources(self, count: int, blocks: Iterable[np.ndarray]) -> None:
+    def write_sources(self, names: Sequence[str], blocks: Iterable[np.ndarray]) -> None:
         """`blocks` may be gone through twice."""
-        paths = [self.claim.staged(str(index)) for index in range(count)]
+        self.claim.check(self._audio_files(names), self.output.overwrite)
+        paths = [self.claim.staged(str(index)) for index in range(len(names))]
         self._gain = write_tracks(paths, lambda: blocks, self.recording, self.output.encoding)
 
-    def finish(self, model: Model, overview: Overview, order: Sequence[int], began: float) -> dict[str, Any]:
-        """`order` lists the written sources as they stand in the model. Returns the run's details."""
-        claim, files = self.claim, self._files(model.names)
-        for index, name in zip(order, files, strict=False):
+    def finish(self, rendered: Rendered, began: float) -> dict[str, Any]:
+        """Name the sources, write all else, and put the result in place. Returns the run's details."""
+        claim = self.claim
+        audio_files = self._audio_files(rendered.model.names)
+        for index, name in zip(rendered.order, audio_files, strict=True):
             claim.staged(str(index)).rename(claim.staged(name))
-        write_model(claim.staged(MODEL), Stored(model, claim.source, self.settings))
+        write_model(claim.staged(MODEL), Stored(rendered.model, claim.source, self.settings))
         if self.output.plots:  # drawing keeps only one thread busy
-            chores = [
-                partial(self._draw, model, overview, files),
-                *(partial(claim.seal, name) for name in files[: len(order)]),
-            ]
-            parallel_map(operator.call, chores)
-        details = {
-            "settings": self.settings,
-            "sources": [
-                {"name": name, "file": file, "energy_share": share}
-                for name, file, share in zip(model.names, files, overview.shares.tolist(), strict=False)
-            ],
-            "regrouped": self._regrouped,
-            "gain": self._gain,
-            "directions": np.degrees(model.directions.angles).round(1).tolist() if model.directions else None,
-            "fits": [
-                {"label": label, "iterations": fit.n_iter, "final_cost": fit.cost[-1], "stopped": fit.stopped}
-                for label, fit in model.fits
-            ],
-            "seconds": round(time.perf_counter() - began, 3),
-        }
-        claim.commit(files, details, self.output.overwrite)
+            draw = partial(self._draw, rendered.model, rendered.overview, audio_files)
+            seals = [partial(claim.seal, name) for name in audio_files]
+            parallel_map(operator.call, [draw, *seals])
+        details = self._details(rendered, audio_files) | {"seconds": round(time.perf_counter() - began, 3)}
+        claim.commit([*audio_files, *self._other_files], details, self.output.overwrite)
         if self.recording.path:
             remember_input(claim.source, self.recording.path)
         return details
 
-    def _files(self, names: Sequence[str]) -> list[str]:
-        return [*(f"{name}.{self.output.format}" for name in file_stems(names)), MODEL, *PICTURES * self.output.plots]
+    def _audio_files(self, names: Sequence[str]) -> list[str]:
+        return [f"{stem}.{self.output.format}" for stem in file_stems(names)]
 
-    def _draw(self, model: Model, overview: Overview, files: Sequence[str]) -> None:
+    @property
+    def _other_files(self) -> list[str]:
+        return [MODEL, *PICTURES] if self.output.plots else [MODEL]
+
+    def _details(self, rendered: Rendered, audio_files: Sequence[str]) -> dict[str, Any]:
+        model = rendered.model
+        sources = zip(model.names, audio_files, rendered.overview.shares.tolist(), strict=True)
+        return {
+            "settings": self.settings,
+            "sources": [{"name": name, "file": file, "energy_share": share} for name, file, share in sources],
+            "regrouped": self._is_regrouped,
+            "gain": self._gain,
+            "places": model.places.kind,
+            **model.places.describe(),
+            "fits": [
+                {"label": label, "iterations": fit.n_iter, "final_cost": fit.cost[-1], "stopped": fit.stopped}
+                for label, fit in model.fits
+            ],
+        }
+
+    def _draw(self, model: Model, overview: Overview, audio_files: Sequence[str]) -> None:
         from .. import plots
         from .report import report
 
-        title, staged = self.recording.path.name if self.recording.path else "mixture", self.claim.staged
+        title = self.recording.path.name if self.recording.path else "mixture"
+        staged = self.claim.staged
         plots.write_png(plots.plot_convergence(model.fits, title=title), staged(CONVERGENCE))
         plots.write_png(plots.plot_sources(model, overview, title=title), staged(SOURCES))
-        page = report(title, model, overview, files[: len(model.names)], self.recording, self.settings)
+        page = report(title, model, overview, audio_files, self.recording, self.settings)
         staged(REPORT).write_text(page, encoding="utf-8")
 
 

@@ -26,8 +26,9 @@ def report(
     title: str, model: Model, overview: Overview, names: Sequence[str], recording: Recording, settings: dict[str, Any]
 ) -> str:
     """One page that needs only the audio files and convergence.png beside it."""
-    mixture, membership, energy = overview.mixture, model.membership, overview.energies
+    mixture = overview.mixture
     top = plots.ceiling(mixture, model.bands)
+    main_sources = model.membership.argmax(axis=0)
     data = {
         "title": printable(title),
         "duration": recording.duration,
@@ -42,7 +43,7 @@ def report(
                 "url": quote(file, errors="surrogateescape"),
                 "share": float(overview.shares[index]),
                 "image": _uri("image/png", plots.thumbnail(overview.power[index], model.bands, top)),
-                "components": _components(model, overview, np.where(membership.argmax(axis=0) == index, energy, -1)),
+                "components": _components(model, overview, np.flatnonzero(main_sources == index)),
             }
             for index, (name, file) in enumerate(zip(model.names, names, strict=True))
         ],
@@ -56,21 +57,23 @@ def notebook_view(model: Model, overview: Overview, sources: np.ndarray) -> str:
     heard = sources[:, :2, : PLAYED * model.sr]
     rows = []
     for name, share, audio in zip(model.names, overview.shares, heard / (np.abs(heard).max() or 1), strict=True):
-        soundfile.write(wav := io.BytesIO(), audio.T, model.sr, format="WAV")
+        wav = io.BytesIO()
+        soundfile.write(wav, audio.T, model.sr, format="WAV")
         player = f'<audio controls src="{_uri("audio/wav", wav.getvalue())}"></audio>'
         rows.append(f"<tr><th>{html.escape(printable(name))}</th><td>{share:.0%}</td><td>{player}</td></tr>")
     picture = _uri("image/png", plots.png(plots.plot_sources(model, overview)))
     return f'<table>{"".join(rows)}</table><img alt="The sources" style="max-width:100%" src="{picture}">'
 
 
-def _components(model: Model, overview: Overview, energy: np.ndarray) -> list[dict[str, Any]]:
-    """The strongest components, leaving out those whose energy is negative."""
-    chosen = [index for index in np.argsort(-energy, kind="stable")[:SHOWN].tolist() if energy[index] >= 0]
-    levels, total = plots.on_log_rows(model.templates[:, chosen], model.bands), overview.energies.sum()
+def _components(model: Model, overview: Overview, members: np.ndarray) -> list[dict[str, Any]]:
+    """The strongest of these components."""
+    energies = overview.component_energies
+    chosen = sorted(members.tolist(), key=lambda index: -energies[index])[:SHOWN]
+    levels = plots.on_log_rows(model.templates[:, chosen], model.bands)
     return [
         {
             "id": f"c{index + 1}",
-            "share": float(energy[index] / (total or 1)),
+            "share": float(energies[index] / (energies.sum() or 1)),
             "spectrum": _sketch(spectrum**0.25),
             "activation": _sketch(overview.activations[index] ** 0.5),
         }

@@ -44,7 +44,7 @@ def plot_sources(model: Model, overview: Overview, *, title: str = "", axes: Any
         ax.set_axis_off()
 
     templates = on_log_rows(model.templates, bands)
-    strengths = model.membership * overview.energies
+    strengths = model.membership * overview.component_energies
     for source, (spectrogram_panel, template_panel, activation_panel) in enumerate(rows[1:]):
         name = f"{model.names[source]} ({overview.shares[source]:.0%})"
         components = _strongest(strengths[source])

@@ -1,5 +1,6 @@
 """Every choice that shapes a separation, with its default."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..nmf.arrays import check_device
 from ..nmf.losses import BETAS
 from ..nmf.starts import DETERMINISTIC, INITS
 from ..signal.stft import MAX_WINDOW, Framing
+from .fitting.fitter import Fitter
 
 DEFAULT_SOURCES = 2
 MAX_RANK = 512
@@ -35,37 +37,45 @@ class Settings:
     device: Any = None
 
     def __post_init__(self) -> None:
-        check_choice("loss", self.loss, BETAS)
-        check_choice("init", self.init, INITS)
-        for name in ("smoothness", "sparsity", "graph_weight"):
-            object.__setattr__(self, name, check_number(name, getattr(self, name), 0, MAX_WEIGHT))
-        spans = {"restarts": (1, 1000), "max_iter": (1, 1_000_000), "seed": (0, 2**63 - 1)}
-        optional = {
-            "k": (1, MAX_SOURCES),
-            "rank": (1, MAX_RANK),
-            "n_fft": (16, MAX_WINDOW),
-            "hop_length": (1, MAX_WINDOW),
+        checked = {
+            "k": _optional_integer("k", self.k, 1, MAX_SOURCES),
+            "rank": _optional_integer("rank", self.rank, 1, MAX_RANK),
+            "loss": check_choice("loss", self.loss, BETAS),
+            "smoothness": check_number("smoothness", self.smoothness, 0, MAX_WEIGHT),
+            "sparsity": check_number("sparsity", self.sparsity, 0, MAX_WEIGHT),
+            "graph_weight": check_number("graph_weight", self.graph_weight, 0, MAX_WEIGHT),
+            "init": check_choice("init", self.init, INITS),
+            "restarts": check_integer("restarts", self.restarts, 1, 1000),
+            "max_iter": check_integer("max_iter", self.max_iter, 1, 1_000_000),
+            "seed": check_integer("seed", self.seed, 0, 2**63 - 1),
+            "n_fft": _optional_integer("n_fft", self.n_fft, 16, MAX_WINDOW),
+            "hop_length": _optional_integer("hop_length", self.hop_length, 1, MAX_WINDOW),
+            "device": None if self.device is None else str(check_device(self.device)),
         }
-        for name, span in (spans | optional).items():
-            if name in spans or getattr(self, name) is not None:
-                object.__setattr__(self, name, check_integer(name, getattr(self, name), *span))
+        for name, value in checked.items():  # as plain numbers, which JSON can hold
+            object.__setattr__(self, name, value)
         if self.restarts > 1 and self.init in DETERMINISTIC:
             raise InputError(f"restarts is {self.restarts}, but init {self.init} is deterministic: leave one out")
-        if self.device is not None:
-            object.__setattr__(self, "device", str(check_device(self.device)))
 
-    def source_count(self, known: int) -> int:
-        """How many sources come out, given this many dictionaries."""
-        k = self.k or max(known, DEFAULT_SOURCES)
-        if k < known or k > MAX_SOURCES:
-            raise InputError(f"k is {k}, with {known} dictionaries: give a k from {known} to {MAX_SOURCES}")
-        if self.rank and known == k:
-            raise InputError(f"rank is {self.rank}, but every source has a dictionary: leave rank out, or raise k")
-        if self.rank and self.rank < k - known:
-            raise InputError(f"rank is {self.rank}, too few components for k={k}: give a rank of at least {k - known}")
-        return k
+    @property
+    def fitter(self) -> Fitter:
+        return Fitter(
+            loss=self.loss,
+            smoothness=self.smoothness,
+            sparsity=self.sparsity,
+            graph_weight=self.graph_weight,
+            init=self.init,
+            restarts=self.restarts,
+            max_iter=self.max_iter,
+            seed=self.seed,
+            device=self.device,
+        )
 
     def framing(self, sr: int) -> Framing:
         framing = Framing.choose(sr, self.n_fft, self.hop_length)
-        check_integer("hop_length", framing.hop_length, -(-framing.n_fft // MAX_OVERLAP), framing.n_fft)
+        check_integer("hop_length", framing.hop_length, math.ceil(framing.n_fft / MAX_OVERLAP), framing.n_fft)
         return framing
+
+
+def _optional_integer(name: str, value: Any, low: int, high: int) -> int | None:
+    return None if value is None else check_integer(name, value, low, high)

@@ -15,13 +15,17 @@ from ..nmf.checks import check_matrix
 from ..nmf.losses import BETAS
 from ..signal.bands import Bands
 from ..signal.stft import Framing
-from ..spatial.directions import Directions
+from ..spatial import MODELS, Places
 from .bank import Bank
 from .layer import Layer
+from .migration import from_version_1
 from .model import Model
+from .routing import STAYS, Routing
 
-VERSION = 1
+VERSION = 2
 BANK_NUMBERS = ("level", "floor", "smoothness", "sparsity")
+
+Entry = dict[str, Any]  # a part of the index, with its arrays in place
 
 
 class Stored(NamedTuple):
@@ -31,88 +35,131 @@ class Stored(NamedTuple):
 
 
 def write_model(path: Path, stored: Stored) -> None:
-    model, arrays = stored.model, dict[str, np.ndarray]()
-
-    def put(array: np.ndarray) -> str:
-        arrays[name := f"array_{len(arrays)}"] = array
-        return name
-
-    def bank(bank: Bank, membership: np.ndarray) -> dict[str, Any]:
-        stages = [[label, put(fit.cost), put(fit.penalty), fit.stopped] for label, fit in bank.stages]
-        described = {name: getattr(bank, name) for name in ("loss", "span", "iterations", *BANK_NUMBERS)}
-        return described | {"templates": put(bank.templates), "membership": put(membership), "stages": stages}
-
-    directions = model.directions
+    model = stored.model
     index = {
         "input": stored.input,
         "settings": stored.settings,
         "names": model.names,
         "n_fft": model.framing.n_fft,
         "hop_length": model.framing.hop_length,
-        "band_edges": put(model.bands.edges),
-        "directions": directions and [put(directions.angles), put(directions.delays), directions.diffusion],
-        "layers": [
-            {
-                "exponent": layer.exponent,
-                "routes": put(routes),
-                "banks": list(map(bank, layer.banks, layer.memberships)),
-            }
-            for layer, routes in zip(model.layers, model.routes, strict=True)
-        ],
+        "band_edges": model.bands.edges,
+        "places": {"kind": model.places.kind, "arrays": model.places.to_arrays()},
+        "layers": [_layer_entry(layer) for layer in model.layers],
     }
-    write_archive(path, "model", VERSION, {"index": json.dumps(index), **arrays})
+    arrays: dict[str, np.ndarray] = {}
+
+    def set_aside(array: np.ndarray) -> dict[str, str]:
+        name = f"array_{len(arrays)}"
+        arrays[name] = array
+        return {"$array": name}
+
+    text = json.dumps(index, default=set_aside)
+    write_archive(path, "model", VERSION, {"index": text, **arrays})
+
+
+def _layer_entry(layer: Layer) -> Entry:
+    return {
+        "place": layer.place,
+        "frames": [layer.frames.start, layer.frames.stop],
+        "banks": [_bank_entry(bank) for bank in layer.banks],
+        "membership": layer.membership,
+        "exponent": layer.exponent,
+        "group_sources": layer.routing.of_groups,
+        "component_sources": layer.routing.of_components,
+    }
+
+
+def _bank_entry(bank: Bank) -> Entry:
+    stages = [[label, history.cost, history.penalty, history.stopped] for label, history in bank.stages]
+    return vars(bank) | {"stages": stages}
 
 
 def read_model(path: Path) -> Stored:
     """Every shape and range is checked, because the compiled kernels check none."""
     with reading_archive(path, "model", VERSION) as arrays:
-        index = json.loads(str(arrays["index"]))
-        source, names = index["input"], check_names(index["names"])
-        sr, channels = (
-            check_rate(source["sample_rate"]),
-            check_integer("channels", source["channels"], 1, MAX_CHANNELS),
-        )
-        for name in ("offset", "length"):
-            check_integer(name, source[name], 0, 2**53)
-        _require(isinstance(source["sha256"], str) and isinstance(source["path"], str | None))
-        framing = Framing.choose(sr, index["n_fft"], index["hop_length"])
-        edges = arrays[index["band_edges"]].astype(int, casting="safe")
-        _require(edges.ndim == 1 and edges[0] == 0 and edges[-1] == framing.bins and all(np.diff(edges) > 0))
-        layers = tuple(_read_layer(layer, arrays, len(edges) - 1) for layer in index["layers"])
-        routes = tuple(arrays[layer["routes"]].astype(int, casting="safe") for layer in index["layers"])
-        for layer, route in zip(layers, routes, strict=True):
-            _require(route.shape == layer.memberships[0].shape and route.min() >= 0 and route.max() < len(names))
-        directions = None
-        if index["directions"]:
-            angles, delays, diffusion = index["directions"]
-            directions = Directions(arrays[angles], arrays[delays], check_number("diffusion", diffusion, 1e-6, 10))
-            _require(channels == 2 and np.isfinite([arrays[angles], arrays[delays]]).reshape(2, len(layers)).all())
-        _require(len(layers) == (len(directions) if directions else 1))
-        model = Model(sr, framing, Bands(edges, sr / framing.n_fft), directions, layers, routes, names)
-        return Stored(model, source, dict(index["settings"]))
+
+        def put_back(entry: Entry) -> Any:
+            return arrays[entry["$array"]] if list(entry) == ["$array"] and entry["$array"] in arrays else entry
+
+        index = json.loads(str(arrays["index"]), object_hook=put_back)
+        if arrays["version"] == 1:
+            index = from_version_1(index, arrays)
+        return Stored(_read_index(index), index["input"], dict(index["settings"]))
 
 
-def _read_layer(layer: dict[str, Any], arrays: dict[str, np.ndarray], bands: int) -> Layer:
-    banks, memberships = [], list[np.ndarray]()
-    for bank in layer["banks"]:
-        span, groups = check_integer("span", bank["span"]), len(memberships[0]) if memberships else None
-        templates = check_matrix("templates", arrays[bank["templates"]], (span * bands, None)).astype(np.float32)
-        membership = check_matrix("membership", arrays[bank["membership"]], (groups, templates.shape[1]))
-        numbers: dict[str, Any] = {name: check_number(name, bank[name], 0, 1e20) for name in BANK_NUMBERS}
-        numbers["iterations"] = check_integer("iterations", bank["iterations"], 0, 1000)
-        _require(span % 2 == 1 and numbers["level"] > 0 and numbers["floor"] > 0)
-        stages = tuple(
-            (str(label), _read_history(arrays[cost], arrays[penalty], stopped))
-            for label, cost, penalty, stopped in bank["stages"]
-        )
-        banks.append(Bank(templates, check_choice("loss", bank["loss"], BETAS), span=span, stages=stages, **numbers))
-        memberships.append(membership.astype(np.float32))
-    return Layer(tuple(banks), tuple(memberships), check_number("exponent", layer["exponent"], 0, 10))
+def _read_index(index: Entry) -> Model:
+    source = index["input"]
+    sr = check_rate(source["sample_rate"])
+    channels = check_integer("channels", source["channels"], 1, MAX_CHANNELS)
+    length = check_integer("length", source["length"], 0, 2**53)
+    check_integer("offset", source["offset"], 0, 2**53)
+    _require(isinstance(source["sha256"], str) and isinstance(source["path"], str | None))
+
+    framing = Framing.choose(sr, index["n_fft"], index["hop_length"])
+    edges = _integers(index["band_edges"], 0, framing.bins + 1)
+    _require(edges[0] == 0 and edges[-1] == framing.bins and all(np.diff(edges) > 0))
+    bands = Bands(edges, sr / framing.n_fft)
+    names = check_names(index["names"])
+    places = _read_places(index["places"], channels)
+    layers = tuple(_read_layer(entry, len(bands), len(names)) for entry in index["layers"])
+    model = Model(sr, framing, bands, places, layers, names)
+
+    # The passages follow each other to the recording's end, and each has a layer for every place.
+    passages = model.passages
+    starts = [passage.start for passage in passages]
+    _require([*starts, framing.frame_count(length)] == [0, *(passage.stop for passage in passages)])
+    expected = [(passage, place) for passage in passages for place in range(len(places))]
+    _require([(layer.frames, layer.place) for layer in layers] == expected and all(passages))
+    return model
+
+
+def _read_places(entry: Entry, channels: int) -> Places:
+    models = {model.kind: model for model in MODELS}
+    return models[entry["kind"]].from_arrays(entry["arrays"], channels)
+
+
+def _read_layer(entry: Entry, bands: int, sources: int) -> Layer:
+    components, *helpers = banks = [_read_bank(bank, bands) for bank in entry["banks"]]
+    routing = Routing(
+        of_groups=_integers(entry["group_sources"], 0, sources),
+        of_components=_integers(entry["component_sources"], STAYS, sources),
+    )
+    _require(len(routing.of_components) == components.rank)
+    shape = len(routing.of_groups), sum(bank.rank for bank in banks)
+    return Layer(
+        place=check_integer("place", entry["place"], 0),
+        frames=range(*entry["frames"]),
+        components=components,
+        helpers=tuple(helpers),
+        membership=check_matrix("membership", entry["membership"], shape).astype(np.float32),
+        exponent=check_number("exponent", entry["exponent"], 0, 10),
+        routing=routing,
+    )
+
+
+def _read_bank(entry: Entry, bands: int) -> Bank:
+    span = check_integer("span", entry["span"])
+    numbers: dict[str, Any] = {name: check_number(name, entry[name], 0, 1e20) for name in BANK_NUMBERS}
+    _require(span % 2 == 1 and numbers["level"] > 0 and numbers["floor"] > 0)
+    return Bank(
+        templates=check_matrix("templates", entry["templates"], (span * bands, None)).astype(np.float32),
+        loss=check_choice("loss", entry["loss"], BETAS),
+        span=span,
+        stages=tuple((str(label), _read_history(*history)) for label, *history in entry["stages"]),
+        iterations=check_integer("iterations", entry["iterations"], 0, 1000),
+        **numbers,
+    )
 
 
 def _read_history(cost: np.ndarray, penalty: np.ndarray, stopped: str) -> History:
-    _require(cost.ndim == 1 and cost.size and cost.shape == penalty.shape and np.isfinite([cost, penalty]).all())
+    _require(np.ndim(cost) == 1 and len(cost) and np.isfinite([cost, penalty]).all())
     return History(cost, penalty, str(stopped))
+
+
+def _integers(values: np.ndarray, low: int, stop: int) -> np.ndarray:
+    values = np.asarray(values).astype(int, casting="safe")
+    _require(values.ndim == 1 and low <= values.min() and values.max() < stop)
+    return values
 
 
 def _require(condition: Any) -> None:

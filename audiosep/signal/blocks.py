@@ -1,5 +1,6 @@
 """Going through a recording's spectrogram a block at a time, so that memory never depends on length."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -53,12 +54,21 @@ class Columns:
         picture[..., columns[0] : columns[-1] + 1] += np.add.reduceat(values, starts, axis=-1) / self._stride
 
 
-def block_runs(recording: Recording, framing: Framing, points: int = BLOCK_POINTS, margin: int = 0) -> list[range]:
-    """All the frames, in even runs of about `points` at most. With their margins, long runs fill whole vectors."""
-    count, most = framing.frame_count(recording.length), points // (recording.channels * framing.bins)
-    most = round(most / LANES) * LANES or most
-    runs = -(-count // max(most - 2 * margin, 4 * MARGIN))
-    return [range(*span) for span in even_spans(count, runs)]
+def block_runs(
+    recording: Recording, framing: Framing, points: int = BLOCK_POINTS, margin: int = 0, frames: range | None = None
+) -> list[range]:
+    """`frames`, or all, in even runs of about `points` at most. With their margins, long runs fill whole vectors."""
+    frames = frames or range(framing.frame_count(recording.length))
+    longest = points // (recording.channels * framing.bins)
+    longest = round(longest / LANES) * LANES or longest
+    count = math.ceil(len(frames) / max(longest - 2 * margin, 4 * MARGIN))
+    return [frames[start:stop] for start, stop in even_spans(len(frames), count)]
+
+
+def thinned(runs: Sequence[range], frames: int) -> list[range]:
+    """The start of every run, to about this many frames in all."""
+    fraction = frames / sum(map(len, runs))
+    return [run[: math.ceil(len(run) * fraction)] for run in runs]
 
 
 def read_blocks(recording: Recording, framing: Framing, runs: Sequence[range], margin: int = MARGIN) -> Iterator[Block]:

@@ -26,7 +26,7 @@ LAYERS = [
     "separation denoising",
     "plots",
     "output",
-    "result jobs",
+    "jobs",
     "cli",
 ]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import audiosep
-from audiosep.separation.grouping import group
+from audiosep.separation.grouping import Components, by_timbre
 from audiosep.separation.sampling import Sample
 from audiosep.signal.bands import Bands
 
@@ -114,7 +114,9 @@ def test_other_fits_are_grouped_too(options):
 
 
 def sample_of(power):
-    return Sample(np.float32(power), Bands(np.arange(len(power) + 1), bin_hz=10.0), frame_rate=43.0)
+    power = np.float32(power)
+    bands = Bands(np.arange(len(power) + 1), bin_hz=10.0)
+    return Sample(power, power[None], np.arange(power.shape[1]), bands, frame_rate=43.0)
 
 
 def test_components_that_take_turns_in_one_rhythm_are_grouped():
@@ -122,7 +124,7 @@ def test_components_that_take_turns_in_one_rhythm_are_grouped():
     W = np.pad(W, ((100, 10), (0, 0))) + 1e-6  # neighbours in pitch, so that only rhythm can tell them apart
     periods, phases = np.c_[[20, 32, 20, 32]], np.c_[[0, 0, 10, 16]]
     H = np.exp(-((np.arange(320) + phases) % periods) / 2)
-    labels = group(sample_of(W @ H), W, H, 2, np.random.default_rng(0)).argmax(axis=0)
+    labels = by_timbre(Components(sample_of(W @ H), W, H), 2, np.random.default_rng(0)).argmax(axis=0)
     assert labels[0] == labels[2] != labels[1] == labels[3]
 
 
@@ -130,6 +132,6 @@ def test_components_that_take_turns_in_one_rhythm_are_grouped():
 def test_memberships_sum_to_one_on_degenerate_input(frames, level):
     rng = np.random.default_rng(0)
     W, H = rng.random((20, 8), np.float32), level * rng.random((8, frames), np.float32)
-    membership = group(sample_of(W @ H), W, H, 3, rng)
+    membership = by_timbre(Components(sample_of(W @ H), W, H), 3, rng)
     assert membership.min() >= 0
     np.testing.assert_allclose(membership.sum(axis=0), 1)

@@ -5,7 +5,8 @@ No feature is standardised within a recording: one that hardly varies there is n
 
 import numpy as np
 
-from .sampling import Sample
+from ..rows import TINY, unit_rows
+from ..sampling import Sample
 
 # What a unit of each feature counts for.
 WEIGHTS = {
@@ -18,7 +19,6 @@ WEIGHTS = {
     "place": 2.5,
 }
 FASTEST_RHYTHM = 10  # Hz
-TINY = 1e-12
 
 
 def describe(sample: Sample, W: np.ndarray, H: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,7 +44,7 @@ def describe(sample: Sample, W: np.ndarray, H: np.ndarray) -> tuple[np.ndarray, 
         "wobble": mean(*_wobble(power)),
         "background": mean(_background(power)),
     }
-    if sample.channels is not None:
+    if len(sample.channels) > 1:
         # The channel factor of a three-way factorisation, with the templates and activations held.
         heard = sample.channels.sum(axis=0) + np.finfo(power.dtype).tiny
         features["place"] = np.sqrt(np.hstack([mean(channel / heard) for channel in sample.channels]))
@@ -86,7 +86,3 @@ def _background(power: np.ndarray) -> np.ndarray:
     position = power.shape[1] * 3 // 10
     usual = np.partition(power, position, axis=1)[:, [position]]
     return usual / (usual + power)
-
-
-def unit_rows(X: np.ndarray) -> np.ndarray:
-    return X / (np.linalg.norm(X, axis=1, keepdims=True) + TINY)

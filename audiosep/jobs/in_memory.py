@@ -1,0 +1,74 @@
+"""`separate`: from an array to arrays."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..compute.threads import using_threads
+from ..dictionaries.dictionary import Dictionary
+from ..io import Recording
+from ..separation import Request, Settings, learn_model
+from .result import Origin, Separation
+
+
+def separate(
+    audio: Any,
+    sr: int,
+    k: int | None = None,
+    *,
+    dictionaries: Mapping[str, Dictionary] | None = None,
+    rank: int | None = None,
+    loss: str = Settings.loss,
+    smoothness: float = Settings.smoothness,
+    sparsity: float = Settings.sparsity,
+    graph_weight: float = Settings.graph_weight,
+    init: str = Settings.init,
+    restarts: int = Settings.restarts,
+    max_iter: int = Settings.max_iter,
+    seed: int = Settings.seed,
+    n_fft: int | None = None,
+    hop_length: int | None = None,
+    device: Any = None,
+    axis: int | None = None,
+    threads: int | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> Separation:
+    """Pull a mixture apart into `k` sources, loudest first.
+
+    Parameters
+    ----------
+    audio : (samples,), (channels, samples) or (samples, channels). Integers are PCM.
+    sr : The sample rate.
+    k : Defaults to the number of dictionaries, and at least two.
+    dictionaries : Known sounds by name, from `learn`. Their sources come first, in this order.
+    rank : One fit of this many components, instead of several pooled. With rank = k, each is a source.
+    loss : "is", "kl" or "frobenius". Dictionaries hold magnitudes, so with them "is" gives way to "kl".
+    smoothness, sparsity, init, restarts, max_iter, seed, device, threads : As in `factorize`.
+    graph_weight : How strongly similar frames are drawn together while templates are learned.
+    n_fft, hop_length : By default about 93 ms, and a quarter of that.
+    axis : Which one is time; by default the longer.
+    progress : Called with the fraction of the sources that has been made.
+    """
+    began = time.perf_counter()
+    settings = Settings(
+        k=k,
+        rank=rank,
+        loss=loss,
+        smoothness=smoothness,
+        sparsity=sparsity,
+        graph_weight=graph_weight,
+        init=init,
+        restarts=restarts,
+        max_iter=max_iter,
+        seed=seed,
+        n_fft=n_fft,
+        hop_length=hop_length,
+        device=device,
+    )
+    request = Request(settings, {} if dictionaries is None else dictionaries)
+    # The result keeps a copy, so it can be regrouped whatever becomes of the caller's array.
+    recording, layout = Recording.from_array(audio, sr, axis, copy=True)
+    origin = Origin(recording, layout, request.describe(recording.sr))
+    with using_threads(threads):
+        model = learn_model(recording, request)
+        return Separation(model, origin, began, loudest_first=request.is_blind, progress=progress)

@@ -1,0 +1,1 @@
+"""Finding components in a sample of a recording: blind, or around dictionaries."""

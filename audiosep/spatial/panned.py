@@ -1,0 +1,62 @@
+"""The spatial model of a stereo mix, whose sounds each have a pan and a delay."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ..errors import check_number
+from ..signal.blocks import Block, thinned
+from ..signal.stft import Framing
+from .directions import Directions, Points, find_directions, salient_points
+from .interface import Evidence
+
+SEARCHED_FRAMES = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Panned:
+    directions: Directions
+
+    kind: ClassVar[str] = "panned"
+    margin: ClassVar[int] = 4
+
+    @classmethod
+    def fit(cls, evidence: Evidence) -> Self | None:
+        if evidence.recording.channels != 2:
+            return None
+        runs = thinned(evidence.runs, SEARCHED_FRAMES)
+        frames = sum(map(len, runs))
+        found = evidence.map(lambda block: salient_points(block.spectra(), len(block.frames) / frames), runs)
+        points = Points(*map(np.concatenate, zip(*found, strict=True)))
+        directions = find_directions(points, evidence.framing.n_fft, evidence.recording.sr)
+        return cls(directions) if directions else None
+
+    def __len__(self) -> int:
+        return len(self.directions)
+
+    def images(self, block: Block) -> np.ndarray:
+        from .stereo_filter import split_by_direction
+
+        return split_by_direction(block.spectra(), self.directions, block.framing.n_fft)
+
+    def nearness(self, framing: Framing) -> np.ndarray:
+        return self.directions.nearness(framing.n_fft)
+
+    def label(self, place: int) -> str:
+        return f"direction {place + 1}"
+
+    def describe(self) -> dict[str, Any]:
+        return {"directions": np.degrees(self.directions.angles).round(1).tolist()}
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {name: np.asarray(value) for name, value in vars(self.directions).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], channels: int) -> Self:
+        angles = arrays["angles"]
+        delays = arrays["delays"]
+        if channels != 2 or angles.ndim != 1 or not np.isfinite([angles, delays]).all():
+            raise ValueError("these are not the directions of a stereo recording")
+        return cls(Directions(angles, delays, check_number("diffusion", arrays["diffusion"].item(), 1e-6, 10)))
