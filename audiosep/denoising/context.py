@@ -9,7 +9,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..nmf.arrays import Array, like, namespace, to_numpy
+from ..compute.tensors import to_numpy
+from ..nmf.arrays import Array, like, namespace
 from .analysis import FRAME_RATE
 
 # How far the model looks around a frame, in seconds.

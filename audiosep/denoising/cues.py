@@ -7,7 +7,8 @@ trained weights depend on their order.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..nmf.arrays import Array, floored, is_tensor, namespace
+from ..compute.tensors import is_tensor
+from ..nmf.arrays import Array, floored, namespace
 from .context import INSTANT, PARAGRAPH, SENTENCE, WORD, Context
 from .factors import explain, total
 from .weights import Weights

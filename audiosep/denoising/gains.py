@@ -6,7 +6,8 @@ function of a cell's cues, shared by all cells and applied in two rounds.
 
 from typing import NamedTuple
 
-from ..nmf.arrays import Array, is_tensor, namespace
+from ..compute.tensors import is_tensor
+from ..nmf.arrays import Array, namespace
 from .context import INSTANT, PARAGRAPH, PHRASE, SENTENCE, Context
 from .cues import CUE_LIMIT, DEPTH, Cues, Noise, audible, gather_cues
 from .factors import shape_of, total

@@ -5,13 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..errors import InputError
+from ..compute.tensors import check_device as check_device
+from ..compute.tensors import is_tensor, to_device, to_numpy
 
 Array: TypeAlias = Any  # a NumPy array or a PyTorch tensor
-
-
-def is_tensor(x: object) -> bool:
-    return "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor)
 
 
 def is_sparse(x: object) -> bool:
@@ -19,7 +16,12 @@ def is_sparse(x: object) -> bool:
 
 
 def namespace(x: Array) -> Any:
+    """The library that x belongs to."""
     return sys.modules["torch"] if is_tensor(x) else np
+
+
+def copy(x: Array) -> Array:
+    return x.clone() if is_tensor(x) else x.copy(order="K")
 
 
 def log(x: Array) -> Array:
@@ -36,9 +38,15 @@ def total(x: Array) -> float:
     return float(double(x.sum(axis=-1)).sum())
 
 
+def row_sums(x: Array) -> Array:
+    """As a column, (rows, 1)."""
+    return x.sum(axis=1)[:, None]
+
+
 def squared_lengths(rows: Any) -> np.ndarray:
     """Of a NumPy or sparse matrix's rows."""
-    return np.asarray((rows.multiply(rows) if is_sparse(rows) else rows * rows).sum(axis=1)).ravel()
+    squares = rows.multiply(rows) if is_sparse(rows) else rows * rows
+    return np.asarray(squares.sum(axis=1)).ravel()
 
 
 def smallest(x: Array) -> float:
@@ -48,10 +56,6 @@ def smallest(x: Array) -> float:
 
 def floored(x: Array) -> Array:
     return x.clamp(min=smallest(x)) if is_tensor(x) else np.maximum(x, smallest(x))
-
-
-def to_numpy(x: Array) -> Array:
-    return x.detach().cpu().numpy() if is_tensor(x) else x
 
 
 def like(x: Array, model: Array) -> Array:
@@ -65,18 +69,8 @@ def like(x: Array, model: Array) -> Array:
     return entries.to(model)
 
 
-def check_device(device: Any) -> Any:
-    """PyTorch's device of that name, if it can be used."""
-    try:
-        import torch
-    except ImportError:
-        raise InputError(f"device is {device!r}, which needs PyTorch: run `pip install torch`") from None
-    try:
-        return torch.empty(0, device=device).device
-    except (AssertionError, ImportError, RuntimeError, TypeError):
-        raise InputError(f"device is {device!r}, but PyTorch finds no such device here: leave it out") from None
-
-
-def to_device(x: Array, device: Any) -> Array:
-    device = check_device(device)
-    return x.to(device) if is_tensor(x) else sys.modules["torch"].tensor(np.ascontiguousarray(x), device=device)
+def returned_like(result: Array, given: Any) -> Array:
+    """Callers who gave a tensor get tensors back, and all others get NumPy arrays."""
+    if not is_tensor(given):
+        return to_numpy(result)
+    return result if is_tensor(result) else to_device(result, given.device)

@@ -18,27 +18,43 @@ NO_FLOOR = 1e-100
 
 
 class _SequentialProblem(MatrixProblem):
+    """Smoothing that sweeps the frames in order."""
+
+    def __init__(self, data: Data, free: np.ndarray, lam: float) -> None:
+        super().__init__(data, Solver(), free, [Smoothness(lam)])
+        self._lam = lam
+
     def step_activations(self, W: Array, H: Array, gradient: Gradient, iteration: int) -> Array:
         from .kernels import smooth_is_sweep
 
         H = H.copy()
-        smooth_is_sweep(H, gradient.P.copy(), gradient.Q.copy(), self.penalties[0].weight)
+        smooth_is_sweep(H, gradient.P.copy(), gradient.Q.copy(), self._lam)
         return floored(H)
 
 
 def nmf_is(V: Any, n_iter: int, W: Any, H: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Itakura-Saito NMF of a strictly positive V from the start (W, H). Returns W, H and the cost.
+    """Itakura-Saito NMF, in double precision. Returns W, H and the cost.
 
-    cost[0] belongs to the start, so there are n_iter − 1 iterations. All is in double precision.
+    Parameters
+    ----------
+    V : (F, N), strictly positive.
+    n_iter : The length of the cost. cost[0] belongs to the start, so there are n_iter − 1 iterations.
+    W, H : The start, (F, rank) and (rank, N).
     """
-    W, H, history = _run(V, n_iter, W, H, None)
+    W, H, history = _run(V, n_iter, W, H, lam=None)
     return W, H, history.cost
 
 
 def nmf_is_smooth(
     V: Any, n_iter: int, W: Any, H: Any, lam: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """`nmf_is` plus lam · Σ d_IS(H[k, n − 1] | H[k, n]). Returns W, H, the cost, and that with the penalty."""
+    """`nmf_is` with smooth activations. Returns W, H, the cost, and the cost with the penalty.
+
+    Parameters
+    ----------
+    V, n_iter, W, H : As in `nmf_is`.
+    lam : The weight on Σ d_IS(H[k, n − 1] | H[k, n]).
+    """
     W, H, history = _run(V, n_iter, W, H, check_number("lam", lam))
     return W, H, history.cost - history.penalty, history.cost
 
@@ -47,17 +63,18 @@ def _run(V: Any, n_iter: int, W: Any, H: Any, lam: float | None) -> tuple[np.nda
     V = check_matrix("V", V).astype(float)
     W = check_matrix("W", W, (len(V), None)).astype(float)
     H = check_matrix("H", H, (W.shape[1], V.shape[1])).astype(float)
+    iterations = check_integer("n_iter", n_iter) - 1
     if not V.all():
         raise InputError("V holds zeros, where the IS divergence is infinite: add a small constant, or use factorize")
-    data, plain, free = Data(V, 0.0, V.mean(), NO_FLOOR), Solver(None), np.arange(len(H))
-    size = W.max() or 1
+
+    data = Data(V, beta=0.0, scale=V.mean(), floor=NO_FLOOR)
+    free = np.arange(len(H))
+    problem = MatrixProblem(data, Solver(), free) if lam is None else _SequentialProblem(data, free, lam)
+    peak = W.max() or 1
+    start = [floored(W.T / peak), floored(H * peak / data.scale)]
     with using_threads(None):
-        problem = (
-            MatrixProblem(data, plain, free)
-            if lam is None
-            else _SequentialProblem(data, plain, free, [Smoothness(lam)])
-        )
-        start = [floored(W.T / size), floored(H * size / data.scale)]
-        (templates, activations), history = descend(problem, start, check_integer("n_iter", n_iter) - 1, tol=0)
+        (templates, activations), history = descend(problem, start, iterations, tol=0)
+    if not iterations:
+        return W, H, history
     sums = templates.sum(axis=1, keepdims=True)
-    return ((templates / sums).T, activations * sums * data.scale, history) if history.n_iter else (W, H, history)
+    return (templates / sums).T, activations * sums * data.scale, history

@@ -1,12 +1,14 @@
 """Nearest-neighbour graphs over the columns of a matrix."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from ..compute.tensors import to_numpy
 from ..compute.threads import parallel_map, using_threads
 from ..errors import check_choice, check_integer, check_number
-from .arrays import is_sparse, squared_lengths, to_numpy
+from .arrays import is_sparse, squared_lengths
 from .checks import as_floats, check_entries
 from .starts import truncated_svd
 
@@ -27,63 +29,96 @@ def knn_graph(
 ) -> Any:
     """A sparse, symmetric (N, N) graph that links each column of V to its nearest, for `graph=`.
 
-    "binary" and "gaussian" find neighbours by Euclidean distance, and "cosine" by angle. Gaussian
-    weights are exp(−distance² / 2σ²), where σ defaults to the neighbours' root mean square distance.
-    `pca` first reduces the columns to that many dimensions. Weights under `threshold` are dropped.
+    Parameters
+    ----------
+    V : (F, N) array, SciPy sparse matrix or PyTorch tensor.
+    n_neighbors : How many others each column links to.
+    weighting : "binary" and "gaussian" find neighbours by Euclidean distance, and "cosine" by angle.
+    sigma : Gaussian weights are exp(−distance² / 2σ²). By default σ is the neighbours' root mean square distance.
+    pca : First reduce the columns to this many dimensions.
+    threshold : Weights under it are dropped.
+    threads : Defaults to the CPUs available. It never changes the result.
 
+    Examples
+    --------
     >>> knn_graph([[0.0, 1.0, 5.0]], n_neighbors=1).toarray().tolist()
     [[0.0, 1.0, 0.0], [1.0, 0.0, 1.0], [0.0, 1.0, 0.0]]
     """
     from scipy import sparse
 
     V = to_numpy(as_floats("V", V))
-    size, scale = V.shape[1], check_entries("V", V) / np.prod(V.shape) or 1.0
+    size = V.shape[1]
+    scale = check_entries("V", V) / np.prod(V.shape) or 1.0
     count = min(check_integer("n_neighbors", n_neighbors), size - 1)
     check_choice("weighting", weighting, WEIGHTINGS)
+    dimensions = check_integer("pca", pca) if pca else None
+
     with using_threads(threads):
-        points = _points(V / V.dtype.type(scale), weighting == "cosine", pca and check_integer("pca", pca))
-        neighbours, squares = _nearest(points, count)
-    if weighting == "gaussian":
-        variance = squares.sum() / (squares.size or 1) if sigma is None else (check_number("sigma", sigma) / scale) ** 2
-        weights = np.exp(-squares / (2 * variance or 1e-30))
+        points = _points(V / V.dtype.type(scale), unit_length=weighting == "cosine", dimensions=dimensions)
+        neighbours, squared_distances = _nearest(points, count)
+
+    if weighting == "binary":
+        weights = np.ones_like(squared_distances)
+    elif weighting == "cosine":
+        weights = np.maximum(1 - squared_distances / 2, 0)
     else:
-        weights = np.maximum(1 - squares / 2, 0) if weighting == "cosine" else np.ones_like(squares)
+        weights = _gaussian(squared_distances, None if sigma is None else check_number("sigma", sigma) / scale)
     weights[weights < check_number("threshold", threshold)] = 0
-    graph = sparse.csr_array((weights.ravel(), neighbours.ravel(), np.arange(size + 1) * count), (size, size))
+
+    row_starts = np.arange(size + 1) * count
+    graph = sparse.csr_array((weights.ravel(), neighbours.ravel(), row_starts), (size, size))
     return graph.maximum(graph.T)
+
+
+def _gaussian(squared_distances: np.ndarray, sigma: float | None) -> np.ndarray:
+    mean_square = squared_distances.sum() / (squared_distances.size or 1)
+    variance = mean_square if sigma is None else sigma**2
+    return np.exp(-squared_distances / (2 * variance or 1e-30))
 
 
 def _points(V: Any, unit_length: bool, dimensions: int | None) -> Any:
     """One row a column of V. Dense ones are centred, which keeps distances accurate."""
     points = V.T
     if unit_length:
-        inverse = 1 / np.sqrt(squared_lengths(points) + 1e-30)[:, None]
-        points = points.multiply(inverse).tocsr() if is_sparse(points) else points * inverse
+        inverse_lengths = 1 / np.sqrt(squared_lengths(points) + 1e-30)[:, None]
+        points = points.multiply(inverse_lengths).tocsr() if is_sparse(points) else points * inverse_lengths
     if not is_sparse(points):
         points = points - points.mean(axis=0)
-    return points @ truncated_svd(points, dimensions)[2].T if dimensions else points
+    if dimensions:
+        _, _, axes = truncated_svd(points, dimensions)
+        points = points @ axes.T
+    return points
 
 
 def _nearest(points: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's `count` nearest others and their squared distances, a block of points at a time."""
-    size, halves = points.shape[0], squared_lengths(points) / 2
-    groups, height = -(-size // GROUP), max(BLOCK // size, 32)
+    """Each point's `count` nearest others and their squared distances, both (points, count)."""
+    size = points.shape[0]
+    half_lengths = squared_lengths(points) / 2
+    groups = math.ceil(size / GROUP)
+    height = max(BLOCK // size, 32)
 
     def search(first: int) -> tuple[np.ndarray, np.ndarray]:
         rows = np.arange(first, min(first + height, size))
         products = points[rows] @ points.T
-        far = np.full((len(rows), groups * GROUP), np.inf, points.dtype)
-        np.subtract(halves, products.toarray() if is_sparse(products) else products, out=far[:, :size])
-        far[rows - first, rows] = np.inf
-        # The nearest lie in the groups with the nearest members, and minima are far quicker than sorting.
-        best = _lowest(far.reshape(len(rows), GROUP, groups).min(axis=1), count)
-        candidates = (best[:, :, None] + np.arange(GROUP) * groups).reshape(len(rows), -1)
-        found = np.take_along_axis(candidates, _lowest(np.take_along_axis(far, candidates, 1), count), 1)
-        return found, np.maximum(2 * (np.take_along_axis(far, found, 1) + halves[rows, None]), 0)
+        if is_sparse(products):
+            products = products.toarray()
+        # ½‖b‖² − ⟨a, b⟩ orders the points b as their distances from a do.
+        remoteness = np.full((len(rows), groups * GROUP), np.inf, points.dtype)
+        np.subtract(half_lengths, products, out=remoteness[:, :size])
+        remoteness[rows - first, rows] = np.inf
 
-    neighbours, squares = zip(*parallel_map(search, range(0, size, height)), strict=True)
-    return np.concatenate(neighbours), np.concatenate(squares)
+        # The nearest lie in the groups with the nearest members, and minima are far quicker than sorting.
+        best_groups = _lowest(remoteness.reshape(len(rows), GROUP, groups).min(axis=1), count)
+        candidates = (best_groups[:, :, None] + np.arange(GROUP) * groups).reshape(len(rows), -1)
+        best_candidates = _lowest(np.take_along_axis(remoteness, candidates, axis=1), count)
+        neighbours = np.take_along_axis(candidates, best_candidates, axis=1)
+        squared_distances = 2 * (np.take_along_axis(remoteness, neighbours, axis=1) + half_lengths[rows, None])
+        return neighbours, np.maximum(squared_distances, 0)
+
+    neighbours, squared_distances = zip(*parallel_map(search, range(0, size, height)), strict=True)
+    return np.concatenate(neighbours), np.concatenate(squared_distances)
 
 
 def _lowest(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of each row's `count` lowest values."""
     return np.argpartition(values, min(count, values.shape[1] - 1), axis=1)[:, :count]

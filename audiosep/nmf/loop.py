@@ -64,26 +64,43 @@ def descend(
     unit: float = 1.0,
     progress: Progress | None = None,
 ) -> tuple[Factors, History]:
-    """Step until the objective falls by less than `tol` of itself an iteration.
+    """Step from `factors` until the objective falls by less than `tol` of itself an iteration.
 
     If extrapolation would raise the objective, the plain step is taken and momentum starts again.
     Costs are reported in `unit`s.
     """
-    point, momentum, stopped = problem.evaluate(factors), Momentum(extrapolation), "max_iter"
-    costs, penalties = [point.cost], [point.penalty]
+    momentum = Momentum(extrapolation)
+    point = problem.evaluate(factors)
+    costs = [point.cost]
+    penalties = [point.penalty]
+    stopped = "max_iter"
     for iteration in range(1, max_iter + 1):
-        origin = point._replace(iteration=iteration)
-        stepped = problem.step(origin, momentum)
-        point = problem.evaluate(momentum.afterwards(origin.factors, stepped))
-        if momentum.weight and not point.cost <= origin.cost:
-            momentum.restart()
-            point = problem.evaluate(problem.step(origin, momentum) if momentum.eager else stepped)
-        momentum.build()
+        point = _iterate(problem, point._replace(iteration=iteration), momentum)
         costs.append(point.cost)
         penalties.append(point.penalty)
         if progress:
             progress(iteration, point.cost * unit)
-        if tol and iteration >= PATIENCE and costs[-1 - PATIENCE] - point.cost <= tol * PATIENCE * abs(point.cost):
+        if _has_converged(costs, tol):
             stopped = "converged"
             break
     return point.factors, History(np.array(costs) * unit, np.array(penalties) * unit, stopped)
+
+
+def _iterate(problem: Problem, origin: Point, momentum: Momentum) -> Point:
+    stepped = problem.step(origin, momentum)
+    point = problem.evaluate(momentum.afterwards(origin.factors, stepped))
+    fell = point.cost <= origin.cost  # false for NaN, too
+    if momentum.weight and not fell:
+        momentum.restart()
+        if momentum.eager:  # the extrapolation is in the step already
+            stepped = problem.step(origin, momentum)
+        point = problem.evaluate(stepped)
+    momentum.build()
+    return point
+
+
+def _has_converged(costs: list[float], tol: float) -> bool:
+    if not tol or len(costs) <= PATIENCE:
+        return False
+    decrease = costs[-1 - PATIENCE] - costs[-1]
+    return decrease <= tol * PATIENCE * abs(costs[-1])

@@ -1,4 +1,4 @@
-"""β-divergences between data V and a model U.
+"""β-divergences between data V and a model U (Févotte & Idier 2011).
 
 A loss gives its value and two parts (A, B), where B − A is its derivative in U. The formulas are
 elementwise, so they serve NumPy arrays, PyTorch tensors and the compiled kernels alike.
@@ -12,7 +12,9 @@ BETAS = {"is": 0.0, "kl": 1.0, "frobenius": 2.0}
 
 def check_loss(loss: str | float) -> float:
     """The β of a loss given by name or by number."""
-    return BETAS[check_choice("loss", loss, BETAS)] if isinstance(loss, str) else check_number("loss", loss, -1, 4)
+    if isinstance(loss, str):
+        return BETAS[check_choice("loss", loss, BETAS)]
+    return check_number("loss", loss, -1, 4)
 
 
 def is_parts(V: Array, U: Array) -> tuple[Array, Array]:
@@ -48,10 +50,15 @@ def parts(V: Array, U: Array, beta: float) -> tuple[Array, Array]:
 
 
 def divergence(V: Array, U: Array, beta: float) -> Array:
-    named = {0.0: is_divergence, 1.0: kl_divergence, 2.0: frobenius_divergence}.get(beta)
-    return named(V, U) if named else beta_divergence(V, U, beta)
+    if beta == 0:
+        return is_divergence(V, U)
+    if beta == 1:
+        return kl_divergence(V, U)
+    if beta == 2:
+        return frobenius_divergence(V, U)
+    return beta_divergence(V, U, beta)
 
 
 def powers(beta: float) -> tuple[float, float]:
-    """The lowest and highest power of a factor in the loss's majoriser (Févotte & Idier 2011)."""
+    """The lowest and highest power of a factor in the loss's majoriser."""
     return min(beta - 1, 1), max(beta, 1)

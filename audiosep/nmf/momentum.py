@@ -1,4 +1,4 @@
-"""Extrapolation: carrying a step further, in the direction that the last ones took."""
+"""Extrapolation: carrying a step further, in the direction that the last ones took (Ang & Gillis 2019)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, floored, is_tensor, smallest
+from ..compute.tensors import is_tensor
+from .arrays import Array, floored, smallest
 from .ratios import carried
 
 OVERSHOOT = 0.9  # at 1, components that share no rows would swing to and fro for ever
@@ -21,54 +22,71 @@ class Extrapolation(NamedTuple):
 
 
 class Momentum:
-    """One fit's extrapolation, with Nesterov's weights. Until it is built up, steps stay as they are."""
+    """One fit's extrapolation, with Nesterov's (1983) weights. Until it is built up, steps stay as they are.
+
+    Factors are known by their place in the problem's list.
+    """
 
     def __init__(self, extrapolation: Extrapolation) -> None:
-        self._move, self._most_weight, self.eager = extrapolation
-        self._stepped: dict[int, Array] = {}
+        self._extrapolation = extrapolation
+        self._last_stepped: dict[int, Array] = {}
+        self.eager = extrapolation.eager
         self.restart()
 
     def restart(self) -> None:
-        self._t, self.weight = _next_term(1.0), 0.0
+        self._term = _next_term(1.0)
+        self.weight = 0.0
 
     def build(self) -> None:
-        last, self._t = self._t, _next_term(self._t)
-        self.weight = min((last - 1) / self._t, self._most_weight)
+        """Raise the weight for the next iteration."""
+        last_term = self._term
+        self._term = _next_term(last_term)
+        self.weight = min((last_term - 1) / self._term, self._extrapolation.most_weight)
 
-    def at_once(self, factor: int, X: Array, stepped: Array) -> Array:
-        return self._carry(factor, X, stepped) if self.eager else stepped
+    def at_once(self, place: int, X: Array, stepped: Array) -> Array:
+        """Where one factor goes as soon as it has stepped."""
+        return self._carry(place, X, stepped) if self.eager else stepped
 
     def afterwards(self, factors: list[Array], stepped: list[Array]) -> list[Array]:
-        pairs = enumerate(zip(factors, stepped, strict=True))
-        return stepped if self.eager else [self._carry(factor, *pair) for factor, pair in pairs]
+        """Where the factors go when all have stepped."""
+        if self.eager:
+            return stepped
+        return [self._carry(place, X, stepped[place]) for place, X in enumerate(factors)]
 
-    def _carry(self, factor: int, X: Array, stepped: Array) -> Array:
-        previous, self._stepped[factor] = self._stepped.get(factor), stepped
-        return self._move(X, stepped, previous, self.weight) if self.weight and stepped is not X else stepped
+    def _carry(self, place: int, X: Array, stepped: Array) -> Array:
+        previous = self._last_stepped.get(place)
+        self._last_stepped[place] = stepped
+        if not self.weight or stepped is X:
+            return stepped
+        return self._extrapolation.move(X, stepped, previous, self.weight)
 
 
-def _next_term(t: float) -> float:
-    return float(1 + (1 + 4 * t * t) ** 0.5) / 2
+def _next_term(term: float) -> float:
+    return float(1 + (1 + 4 * term * term) ** 0.5) / 2
 
 
 def _linear(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
     return floored(stepped + weight * (stepped - previous))
 
 
-def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float = 0) -> Array:
+def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float = 0.0) -> Array:
     """With `overshoot`, each column keeps its sum: a step gets that right at once, and is slow only to share it."""
     if not is_tensor(X):
-        from . import kernels
+        from ..compute.lanes import BYTES
+        from .kernels import carry
 
-        if X.shape[1] * X.itemsize >= kernels.BYTES:
-            out, arrays = np.empty(X.shape, X.dtype), map(np.ascontiguousarray, (X, stepped, previous))
-            kernels.carry(*arrays, weight, float(overshoot), smallest(X), out)
+        fills_a_vector = X.shape[1] * X.itemsize >= BYTES
+        if fills_a_vector:
+            out = np.empty(X.shape, X.dtype)
+            carry(*map(np.ascontiguousarray, (X, stepped, previous)), weight, overshoot, smallest(X), out)
             return out
     out = carried(X, stepped, previous, weight, overshoot)
-    return floored(out * (stepped.sum(axis=0) / out.sum(axis=0)) if overshoot else out)
+    if overshoot:
+        out = out * (stepped.sum(axis=0) / out.sum(axis=0))
+    return floored(out)
 
 
-NONE = Extrapolation(_linear, 0)
-LINEAR = Extrapolation(_linear, 0.9)
-GEOMETRIC = Extrapolation(_by_ratios, 0.9)
-BOLD = Extrapolation(partial(_by_ratios, overshoot=OVERSHOOT), 0.7, eager=True)
+NONE = Extrapolation(_linear, most_weight=0)
+LINEAR = Extrapolation(_linear, most_weight=0.9)
+GEOMETRIC = Extrapolation(_by_ratios, most_weight=0.9)
+BOLD = Extrapolation(partial(_by_ratios, overshoot=OVERSHOOT), most_weight=0.7, eager=True)

@@ -1,12 +1,13 @@
 """Mini-batch updates (Lefèvre, Bach & Févotte 2011), for data that is read a few columns at a time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..compute.threads import even_spans, parallel_map
-from .arrays import Array, floored, is_sparse, is_tensor, smallest
+from .arrays import Array, copy, floored, smallest
 from .loop import Factors, Point
 from .losses import powers
 from .momentum import Momentum
@@ -22,22 +23,22 @@ MEMORY = 0.7  # how much of earlier batches each new one leaves
 
 @dataclass
 class Evidence:
-    """The templates' majoriser, summed over the batches so far."""
+    """The templates' majoriser, summed over the batches so far. Both parts are (rank, F)."""
 
     numerator: Array = 0
     denominator: Array = 0
 
-    def update(self, problem: MatrixProblem, W: Array, H: Array) -> Array:
+    def update(self, batch: MatrixProblem, W: Array, H: Array) -> Array:
         """Take in one batch with its activations, and return the best templates."""
-        low, high = powers(problem.data.beta)
-        P, Q, gram, _ = problem.templates_view().gradient(W, H)
-        Q = gram @ W if Q is None else Q
-        for penalty in problem.penalties:
-            if pull := penalty.on_templates(W, H):
-                Q = Q + pull.Q
-        self.numerator = MEMORY * self.numerator + P * W ** (1 - low)
+        gradient = batch.templates_view().gradient(W, H)
+        Q = gradient.positive_part(W)
+        for pull in batch.pulls_on_templates(W, H):
+            Q = Q + pull.Q
+        low, high = powers(batch.data.beta)
+        self.numerator = MEMORY * self.numerator + gradient.P * W ** (1 - low)
         self.denominator = MEMORY * self.denominator + Q * W ** (1 - high) + smallest(W) ** 2
-        return keeping_fixed(W, floored((self.numerator / self.denominator) ** (1 / (high - low))), problem.free)
+        best = (self.numerator / self.denominator) ** (1 / (high - low))
+        return keeping_fixed(W, floored(best), batch.free)
 
 
 class OnlineProblem:
@@ -46,29 +47,38 @@ class OnlineProblem:
     def __init__(
         self, data: Data, solver: Solver, free: np.ndarray, penalties: Sequence[Penalty], rng: np.random.Generator
     ) -> None:
-        self._batch = lambda columns: MatrixProblem(data.columns(columns), solver, free, penalties)
-        count = data.V.shape[1]
-        self._columns = [slice(*span) for span in even_spans(count, -(-count // BATCH_SIZE))]
-        self._data, self._penalties, self._rng, self._evidence = data, penalties, rng, Evidence()
+        self._data = data
+        self._solver = solver
+        self._free = free
+        self._penalties = penalties
+        self._rng = rng
+        self._evidence = Evidence()
+        columns = data.V.shape[1]
+        self._batches = [slice(*span) for span in even_spans(columns, math.ceil(columns / BATCH_SIZE))]
 
     def evaluate(self, factors: Factors) -> Point:
         W, H = factors
 
-        def loss(columns: slice) -> float:
+        def loss_of(columns: slice) -> float:
             batch = self._data.columns(columns)
-            if not is_sparse(batch.V) and not is_tensor(batch.V) and batch.V.flags.f_contiguous:  # quicker to copy
+            if isinstance(batch.V, np.ndarray) and batch.V.flags.f_contiguous:  # its transpose is quicker to copy
                 return batch.transposed().view().loss(W, H[:, columns])
             return batch.view().loss(H[:, columns], W)
 
-        penalty = sum(penalty.cost(W, H) for penalty in self._penalties)
-        return Point(factors, sum(parallel_map(loss, self._columns)), penalty)
+        loss = sum(parallel_map(loss_of, self._batches))
+        return Point(factors, loss, sum(penalty.cost(W, H) for penalty in self._penalties))
 
     def step(self, point: Point, momentum: Momentum) -> Factors:
-        W, H = point.factors[0], point.factors[1] * 1
-        for index in self._rng.permutation(len(self._columns)):
-            columns = self._columns[index]
-            batch, h = self._batch(columns), H[:, columns]
-            for _ in range(1 if batch.solver.least_squares else INNER_STEPS):
-                h = batch.step_activations(W, h, batch.activations_view().gradient(h, W), point.iteration)
-            H[:, columns], W = h, self._evidence.update(batch, W, h)
+        W, H = point.factors
+        H = copy(H)
+        inner_steps = 1 if self._solver.least_squares else INNER_STEPS
+        for index in self._rng.permutation(len(self._batches)):
+            columns = self._batches[index]
+            batch = MatrixProblem(self._data.columns(columns), self._solver, self._free, self._penalties)
+            activations = H[:, columns]
+            for _ in range(inner_steps):
+                gradient = batch.activations_view().gradient(activations, W)
+                activations = batch.step_activations(W, activations, gradient, point.iteration)
+            H[:, columns] = activations
+            W = self._evidence.update(batch, W, activations)
         return [W, H]

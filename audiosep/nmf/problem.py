@@ -6,72 +6,82 @@ from functools import cache
 import numpy as np
 
 from . import steps
-from .arrays import Array, like
+from .arrays import Array, copy
 from .loop import Factors, Point
 from .momentum import Momentum
-from .penalties import Penalty, Pull, Ridge, Smoothness
+from .penalties import Penalty, Pull
 from .solvers import Solver
 from .views import Data, Gradient
 
+TEMPLATES = 0  # places in the list of factors
+ACTIVATIONS = 1
+
 
 class MatrixProblem:
-    """The factors are [W, H], each with one component a row. `free` lists the templates that may move."""
+    """The factors are W (rank, F) and H (rank, N). `free` lists the templates that may move."""
 
     def __init__(self, data: Data, solver: Solver, free: np.ndarray, penalties: Sequence[Penalty] = ()) -> None:
-        self.data, self.solver, self.free, self.penalties = data, solver, free, penalties
+        self.data = data
+        self.solver = solver
+        self.free = free
+        self.penalties = penalties
         self._templates_first = solver.templates_first and len(free) > 0
         # Each view copies the data, so it is made when first needed.
-        self.activations_view, self.templates_view = cache(data.view), cache(data.transposed().view)
+        self.activations_view = cache(data.view)
+        self.templates_view = cache(data.transposed().view)
 
     def evaluate(self, factors: Factors) -> Point:
+        """The pass that gives the loss also gives the gradient in the factor that steps first."""
         W, H = factors
-        view, X, Y = (self.templates_view, W, H) if self._templates_first else (self.activations_view, H, W)
-        gradient = view().gradient(X, Y, costed=True)
-        return Point(factors, gradient.cost, sum(penalty.cost(W, H) for penalty in self.penalties), gradient)
+        if self._templates_first:
+            gradient = self.templates_view().gradient(W, H, costed=True)
+        else:
+            gradient = self.activations_view().gradient(H, W, costed=True)
+        penalty_cost = sum(penalty.cost(W, H) for penalty in self.penalties)
+        return Point(factors, gradient.cost, penalty_cost, gradient)
 
     def step(self, point: Point, momentum: Momentum) -> Factors:
-        (W, H), iteration = point.factors, point.iteration
+        def next_templates(W: Array, H: Array, gradient: Gradient) -> Array:
+            stepped = self.step_templates(W, H, gradient, point.iteration)
+            carried = momentum.at_once(TEMPLATES, W, stepped)
+            return keeping_fixed(W, carried, self.free)  # a bold step rescales every row
 
-        def templates(gradient: Gradient) -> Array:
-            stepped = self.step_templates(W, H, gradient, iteration)
-            return keeping_fixed(W, momentum.at_once(0, W, stepped), self.free)  # a bold step rescales every row
+        def next_activations(W: Array, H: Array, gradient: Gradient) -> Array:
+            stepped = self.step_activations(W, H, gradient, point.iteration)
+            return momentum.at_once(ACTIVATIONS, H, stepped)
 
-        def activations(gradient: Gradient) -> Array:
-            return momentum.at_once(1, H, self.step_activations(W, H, gradient, iteration))
-
+        W, H = point.factors
         if self._templates_first:
-            W = templates(point.gradient)
-            return [W, activations(self.activations_view().gradient(H, W))]
-        H = activations(point.gradient)
-        return [templates(self.templates_view().gradient(W, H)) if len(self.free) else W, H]
+            W = next_templates(W, H, point.gradient)
+            H = next_activations(W, H, self.activations_view().gradient(H, W))
+        else:
+            H = next_activations(W, H, point.gradient)
+            if len(self.free):
+                W = next_templates(W, H, self.templates_view().gradient(W, H))
+        return [W, H]
 
-    def step_activations(self, W: Array, H: Array, gradient: Gradient, iteration: int) -> Array:
-        pulls = [pull for penalty in self.penalties if (pull := penalty.on_activations(W, H))]
-        if self.solver.least_squares:
-            return self.solver.least_squares(H, _shifted(gradient, pulls), np.arange(len(H)), iteration)
-        smoothing = sum(penalty.weight for penalty in self.penalties if isinstance(penalty, Smoothness))
-        return steps.multiplicative(H, gradient, self.data.beta, pulls, smoothing)
+    def pulls_on_templates(self, W: Array, H: Array) -> list[Pull]:
+        return [pull for penalty in self.penalties if (pull := penalty.on_templates(W, H))]
+
+    def pulls_on_activations(self, W: Array, H: Array) -> list[Pull]:
+        return [pull for penalty in self.penalties if (pull := penalty.on_activations(W, H))]
 
     def step_templates(self, W: Array, H: Array, gradient: Gradient, iteration: int) -> Array:
-        pulls = [pull for penalty in self.penalties if (pull := penalty.on_templates(W, H))]
+        return self._step(W, gradient, self.pulls_on_templates(W, H), self.free, iteration)
+
+    def step_activations(self, W: Array, H: Array, gradient: Gradient, iteration: int) -> Array:
+        return self._step(H, gradient, self.pulls_on_activations(W, H), np.arange(len(H)), iteration)
+
+    def _step(self, X: Array, gradient: Gradient, pulls: list[Pull], free: np.ndarray, iteration: int) -> Array:
         if self.solver.least_squares:
-            ridge = sum(penalty.weight for penalty in self.penalties if isinstance(penalty, Ridge))
-            return self.solver.least_squares(W, _shifted(gradient, pulls, ridge), self.free, iteration)
-        return keeping_fixed(W, steps.multiplicative(W, gradient, self.data.beta, pulls), self.free)
+            return self.solver.least_squares(X, steps.penalised_least_squares(gradient, pulls), free, iteration)
+        return keeping_fixed(X, steps.multiplicative(X, gradient, self.data.beta, pulls), free)
 
 
-def keeping_fixed(W: Array, stepped: Array, free: np.ndarray) -> Array:
-    if len(free) == len(W):
+def keeping_fixed(X: Array, stepped: Array, free: np.ndarray) -> Array:
+    """The `free` rows of `stepped`, and the other rows of X."""
+    if len(free) == len(X):
         return stepped
-    out = W * 1
+    out = copy(X)
     out[free] = stepped[free]
     return out
-
-
-def _shifted(gradient: Gradient, pulls: Sequence[Pull], ridge: float = 0) -> Gradient:
-    """Least squares stays least squares: a linear penalty moves P, and a ridge adds to the Gram matrix."""
-    P, gram = gradient.P, gradient.gram
-    for pull in pulls:
-        if pull.high == 1:
-            P = P - pull.Q
-    return Gradient(P, gram=gram + like(ridge * np.eye(len(gram)), gram) if ridge else gram)

@@ -15,12 +15,15 @@ from .views import Data
 def project(
     data: Data, W: np.ndarray, iterations: int, penalties: Sequence[Penalty] = (), solver: str = "auto"
 ) -> np.ndarray:
-    """H with data.V ≈ W @ H, for templates W (F, rank) that sum to one.
+    """H (rank, N) with data.V ≈ W @ H after so many `iterations`, for templates W (F, rank) that sum to one.
 
-    `data.scale` is the caller's, so the floor and penalties can mean the same in every block.
+    `data.scale` is the caller's, so the floor and the `penalties` can mean the same in every block.
+    `solver` is as in `factorize`.
     """
-    method = choose_solver(solver, data, [type(penalty).__name__.lower() for penalty in penalties])
-    problem = MatrixProblem(data, method, np.arange(0), penalties)
-    H = np.tile(data.V.sum(axis=0) / W.shape[1], (W.shape[1], 1))
-    start = [floored(np.ascontiguousarray(W.T)), floored(H / data.scale + data.floor / W.shape[1])]
-    return descend(problem, start, iterations, 0, method.extrapolation)[0][1] * data.scale
+    rank = W.shape[1]
+    method = choose_solver(solver, data, penalties)
+    problem = MatrixProblem(data, method, free=np.arange(0), penalties=penalties)
+    even_shares = np.tile(data.V.sum(axis=0) / rank, (rank, 1))
+    start = [floored(np.ascontiguousarray(W.T)), floored(even_shares / data.scale + data.floor / rank)]
+    (_, H), _ = descend(problem, start, iterations, tol=0, extrapolation=method.extrapolation)
+    return H * data.scale

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..compute.tensors import to_numpy
 from ..compute.threads import parallel_map, using_threads
 from ..errors import InputError, check_choice, check_integer
-from .arrays import to_numpy
 from .checks import as_floats, check_matrix, check_rank
 from .matrix import factorize
 
@@ -37,13 +37,16 @@ class RankSelection:
     @property
     def elbow(self) -> int:
         """Where the log cost lies furthest below the line between its ends."""
-        curve = np.log(np.minimum.accumulate(self.cost).clip(min=0) + self.cost.max() * 0.1 + 1e-300)
-        return int(self.ranks[np.argmax(np.interp(self.ranks, self.ranks[[0, -1]], curve[[0, -1]]) - curve)])
+        best_so_far = np.minimum.accumulate(self.cost).clip(min=0)
+        curve = np.log(best_so_far + self.cost.max() * 0.1 + 1e-300)  # the offset keeps an exact fit finite
+        line = np.interp(self.ranks, self.ranks[[0, -1]], curve[[0, -1]])
+        return int(self.ranks[np.argmax(line - curve)])
 
     @property
     def stable(self) -> int:
         """The largest rank at which restarts agree."""
-        return int(self.ranks[self.stability >= min(STABLE, self.stability.max())].max())
+        enough = min(STABLE, self.stability.max())
+        return int(self.ranks[self.stability >= enough].max())
 
     @property
     def rank(self) -> int:
@@ -61,9 +64,20 @@ class Sweep:
     sparsity: np.ndarray
 
 
+class _Attempt(NamedTuple):
+    cost: float
+    W: np.ndarray
+
+
 def match_templates(A: Any, B: Any) -> Match:
     """Pair each column of A with its own column of B, for the greatest total cosine similarity.
 
+    Parameters
+    ----------
+    A, B : Templates as columns, over the same rows. B has at least as many as A.
+
+    Examples
+    --------
     >>> match_templates([[1, 0], [0, 1]], [[0, 5], [2, 0]]).order.tolist()
     [1, 0]
     """
@@ -73,7 +87,8 @@ def match_templates(A: Any, B: Any) -> Match:
     B = check_matrix("B", B, (len(A), None)).astype(float)
     if B.shape[1] < A.shape[1]:
         raise InputError(f"B has {B.shape[1]} columns and A has {A.shape[1]}: pass the smaller set first")
-    cosines = A.T @ B / np.maximum(np.outer(np.linalg.norm(A, axis=0), np.linalg.norm(B, axis=0)), 1e-300)
+    lengths = np.outer(np.linalg.norm(A, axis=0), np.linalg.norm(B, axis=0))
+    cosines = A.T @ B / np.maximum(lengths, 1e-300)
     rows, order = linear_sum_assignment(cosines, maximize=True)
     return Match(order, cosines[rows, order])
 
@@ -88,39 +103,63 @@ def select_rank(
     threads: int | None = None,
     **options: Any,
 ) -> RankSelection:
-    """Fit every rank from several random starts. Other keywords go to `factorize`."""
-    V, seed, restarts = (as_floats("V", V), check_integer("seed", seed, 0), check_integer("restarts", restarts, 2))
+    """Fit every rank from several random starts, and recommend one.
+
+    Parameters
+    ----------
+    V, loss : As in `factorize`.
+    ranks : The ranks to try.
+    restarts : Fits at each rank, at least two.
+    seed : Of the random starts.
+    threads : Defaults to the CPUs available. It never changes the result.
+    options : Other keywords for `factorize`.
+    """
+    V = as_floats("V", V)
+    seed = check_integer("seed", seed, 0)
+    restarts = check_integer("restarts", restarts, 2)
     tried = sorted({check_rank(rank) for rank in ranks}) if isinstance(ranks, Iterable) else []
     if not tried:
         raise InputError(f"ranks is {ranks!r}: give the ranks to try, such as range(1, 9)")
 
-    def attempt(job: tuple[int, int]) -> tuple[float, np.ndarray]:
-        fit = factorize(V, job[0], loss, seed=seed * restarts + job[1], **options)
-        return fit.cost[-1], to_numpy(fit.W)
+    def attempt(job: tuple[int, int]) -> _Attempt:
+        rank, restart = job
+        fit = factorize(V, rank, loss, seed=seed * restarts + restart, **options)
+        return _Attempt(fit.cost[-1], to_numpy(fit.W))
 
     with using_threads(threads):
-        results = parallel_map(attempt, [(rank, restart) for rank in tried for restart in range(restarts)])
-    cost, stability = [], []
-    for first in range(0, len(results), restarts):
-        costs, templates = zip(*results[first : first + restarts], strict=True)
-        cost.append(min(costs))
-        best, *others = (templates[index] for index in np.argsort(costs))
-        stability.append(np.median([match_templates(best, other).similarity.min() for other in others]))
-    return RankSelection(np.array(tried), np.array(cost), np.array(stability))
+        attempts = parallel_map(attempt, [(rank, restart) for rank in tried for restart in range(restarts)])
+    costs = []
+    stabilities = []
+    for first in range(0, len(attempts), restarts):
+        best, *others = sorted(attempts[first : first + restarts], key=lambda attempt: attempt.cost)
+        worst_matches = [match_templates(best.W, other.W).similarity.min() for other in others]
+        costs.append(best.cost)
+        stabilities.append(np.median(worst_matches))
+    return RankSelection(np.array(tried), np.array(costs), np.array(stabilities))
 
 
 def sweep_penalty(
     V: Any, rank: int, penalty: str, values: Iterable[float], *, threads: int | None = None, **options: Any
 ) -> Sweep:
-    """Fit once for each of `values` as the weight of `penalty`. Other keywords go to `factorize`."""
+    """Fit once for each weight of a penalty, to see what it costs and what it gains.
+
+    Parameters
+    ----------
+    V, rank : As in `factorize`.
+    penalty : "sparsity", "smoothness", "l2", "orthogonality" or "graph_weight".
+    values : The weights to try.
+    threads : Defaults to the CPUs available. It never changes the result.
+    options : Other keywords for `factorize`.
+    """
     check_choice("penalty", penalty, PENALTIES)
+    weights = list(values)
+    if not weights:
+        raise InputError("values is empty: give the weights to try")
 
     def attempt(weight: Any) -> tuple[float, float]:
         fit = factorize(V, rank, **(options | {penalty: weight}))
         return fit.relative_error, fit.sparsity
 
-    if not (weights := list(values)):
-        raise InputError("values is empty: give the weights to try")
     with using_threads(threads):
         errors, sparsities = np.array(parallel_map(attempt, weights)).T
     return Sweep(penalty, np.array(weights), errors, sparsities)

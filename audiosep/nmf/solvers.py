@@ -9,34 +9,56 @@ from ..errors import InputError, check_choice
 from . import steps
 from .arrays import Array
 from .momentum import BOLD, GEOMETRIC, LINEAR, NONE, Extrapolation
+from .penalties import Penalty
 from .views import Data, Gradient
 
 SOLVERS = ("auto", "gentle", "mu", "hals", "als", "online")
 
+# Takes a factor, its gradient, the rows that may move and the iteration's number.
+LeastSquaresStep = Callable[[Array, Gradient, np.ndarray, int], Array]
+
 
 @dataclass(frozen=True)
 class Solver:
-    least_squares: Callable[[Array, Gradient, np.ndarray, int], Array] | None  # None: multiplicative updates
+    least_squares: LeastSquaresStep | None = None  # None: multiplicative updates
     extrapolation: Extrapolation = NONE
     templates_first: bool = False
 
 
-def choose_solver(name: str, data: Data, penalties: Sequence[str] = ()) -> Solver:
+def choose_solver(name: str, data: Data, penalties: Sequence[Penalty] = ()) -> Solver:
     """The solver of that name, unless it has no sound update for this loss and these penalties."""
     check_choice("solver", name, SOLVERS)
     if penalties and not 0 <= data.beta <= 2:
-        raise InputError(f"{penalties[0]} has no sound update for loss={data.beta:g}: use a β from 0 to 2")
+        raise InputError(f"{penalties[0].name} has no sound update for loss={data.beta:g}: use a β from 0 to 2")
+
+    if name == "mu":
+        return Solver()
     if name == "online":
-        obstacles = [penalty for penalty in penalties if penalty != "sparsity"]
-    else:
-        obstacles = [penalty for penalty in penalties if penalty not in ("sparsity", "l2")]
-        obstacles += [f"loss={data.beta:g}"] * (data.beta != 2) + ["weights"] * (data.weights is not None)
-    if obstacles and name not in ("auto", "gentle", "mu"):
-        raise InputError(f"solver={name!r} has no sound update with {obstacles[0]}: use solver='auto'")
-    if name in ("auto", "gentle"):
-        # Below β = 0, or where a penalty sets the templates' scale, the columns' sums have far to go as well.
-        gentle = name == "gentle" or data.beta < 0 or "l2" in penalties or "orthogonality" in penalties
-        return Solver(None, GEOMETRIC if gentle else BOLD, True) if obstacles else Solver(steps.hals, LINEAR, True)
-    if name == "online" and data.least_squares:
-        name = "hals"
-    return Solver({"hals": steps.hals, "als": steps.als}.get(name))
+        _refuse_any(name, [penalty.name for penalty in penalties if not penalty.suits_batches])
+        return Solver(steps.hals) if data.least_squares else Solver()
+
+    obstacles = _obstacles_to_least_squares(data, penalties)
+    if name in ("hals", "als"):
+        _refuse_any(name, obstacles)
+        return Solver(steps.hals if name == "hals" else steps.als)
+    if not obstacles:
+        return Solver(steps.hals, LINEAR, templates_first=True)
+
+    # Bold steps hold the columns' sums. Below β = 0, or where a penalty sets the scale, those have far to go.
+    sums_move_slowly = data.beta < 0 or any(penalty.sets_scale for penalty in penalties)
+    extrapolation = GEOMETRIC if name == "gentle" or sums_move_slowly else BOLD
+    return Solver(extrapolation=extrapolation, templates_first=True)
+
+
+def _obstacles_to_least_squares(data: Data, penalties: Sequence[Penalty]) -> list[str]:
+    obstacles = [penalty.name for penalty in penalties if not penalty.suits_least_squares]
+    if data.beta != 2:
+        obstacles.append(f"loss={data.beta:g}")
+    if data.weights is not None:
+        obstacles.append("weights")
+    return obstacles
+
+
+def _refuse_any(solver: str, obstacles: list[str]) -> None:
+    if obstacles:
+        raise InputError(f"solver={solver!r} has no sound update with {obstacles[0]}: use solver='auto'")

@@ -1,50 +1,69 @@
-"""Ways to improve one factor, given its gradient. None of them can raise the objective."""
+"""Ways to improve one factor X (rank, n), given its gradient. None of them can raise the objective."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Array, double, floored, is_tensor, like, namespace, smallest
+from ..compute.tensors import is_tensor
+from .arrays import Array, copy, double, floored, like, namespace, smallest
 from .losses import powers
 from .penalties import Pull, smoothed_ratio
 from .views import Gradient
 
 SWEEPS = 3
-CAUTIOUS = 6  # iterations
+CAUTIOUS_ITERATIONS = 6
+DAMPING = 1e-9  # of the diagonal, which keeps ALS solvable when two components are alike
 
 
-def multiplicative(
-    X: Array, gradient: Gradient, beta: float, pulls: Sequence[Pull] = (), smoothing: float = 0
-) -> Array:
-    """X · (P / Q)^η, with the largest η that is known to be safe."""
-    P, Q = gradient.P, gradient.gram @ X if gradient.Q is None else gradient.Q
+def multiplicative(X: Array, gradient: Gradient, beta: float, pulls: Sequence[Pull] = ()) -> Array:
+    """X · (P / Q)^η, with the largest η that is known to be safe (Févotte & Idier 2011)."""
+    P = gradient.P
+    Q = gradient.positive_part(X)
     low, high = powers(beta)
     for pull in pulls:
-        P, Q, low, high = P + pull.P, Q + pull.Q, min(low, pull.low), max(high, pull.high)
-    if smoothing:
-        return smoothed(X, P, Q, smoothing, exponent=1 / (high - min(low, -1)))
-    exponent = 1 if 0 <= beta <= 2 and not pulls else 1 / (high - low)
-    ratio = _power(P / Q, exponent)
-    ratio *= X
-    return floored(ratio)
+        P = P + pull.P
+        Q = Q + pull.Q
+        low = min(low, pull.low)
+        high = max(high, pull.high)
+    full_step_is_safe = 0 <= beta <= 2 and not pulls
+    exponent = 1 if full_step_is_safe else 1 / (high - low)
+
+    if smoothing := sum(pull.smoothing for pull in pulls):
+        return smoothed(X, P, Q, smoothing, exponent)
+    stepped = P / Q
+    if exponent != 1:
+        stepped = stepped**exponent
+    stepped *= X
+    return floored(stepped)
 
 
 def smoothed(H: Array, P: Array, Q: Array, weight: float, exponent: float) -> Array:
     """Even frames, then odd ones: moving neighbours together could raise the objective."""
     if exponent == 0.5 and not is_tensor(H):
-        from . import kernels
+        return _smoothed_by_kernel(H, P, Q, weight)
+    xp = namespace(H)
+    frames = H.shape[1]
+    Q = xp.broadcast_to(Q, H.shape)
+    padded = xp.concatenate([H[:, :1], H, H[:, -1:]], axis=1)  # an end frame is its own neighbour
+    for parity in range(min(2, frames)):
+        before = padded[:, parity:frames:2]
+        now = padded[:, parity + 1 : frames + 1 : 2]
+        after = padded[:, parity + 2 :: 2]
+        ratio = smoothed_ratio(P[:, parity::2], Q[:, parity::2], before, now, after, weight)
+        now[...] = floored(now * ratio**exponent)
+    return padded[:, 1:-1]
 
-        out, scratch, number = np.array(H, order="C"), np.empty((4, H.shape[1] + 2), H.dtype), H.dtype.type
-        kernels.smooth_sweep(
-            out, np.ascontiguousarray(P), np.ascontiguousarray(Q), number(weight), number(smallest(H)), scratch
-        )
-        return out
-    frames, Q = H.shape[1], namespace(H).broadcast_to(Q, H.shape)
-    out = namespace(H).concatenate([H[:, :1], H, H[:, -1:]], axis=1)  # an end frame is its own neighbour
-    for first in range(min(2, frames)):
-        before, now, after = (out[:, first + shift : frames + shift : 2] for shift in range(3))
-        now[...] = floored(now * smoothed_ratio(P[:, first::2], Q[:, first::2], before, now, after, weight) ** exponent)
-    return out[:, 1:-1]
+
+def penalised_least_squares(gradient: Gradient, pulls: Sequence[Pull]) -> Gradient:
+    """Least squares stays least squares: a ridge adds to the Gram matrix, and a linear penalty moves P."""
+    P = gradient.P
+    gram = gradient.gram
+    for pull in pulls:
+        if pull.ridge:
+            gram = gram + like(pull.ridge * np.eye(len(gram)), gram)
+        else:
+            P = P - pull.Q
+    return Gradient(P, gram=gram)
 
 
 def hals(X: Array, gradient: Gradient, rows: np.ndarray, iteration: int) -> Array:
@@ -53,36 +72,55 @@ def hals(X: Array, gradient: Gradient, rows: np.ndarray, iteration: int) -> Arra
     A sweep costs little beside the gradient, so it is repeated (Gillis & Glineur 2012). Not at first:
     fitting closely to the other factor while that is still a guess leads to worse minima.
     """
-    P, gram, sweeps = gradient.P, gradient.gram, 1 if iteration <= CAUTIOUS else SWEEPS
-    if is_tensor(X):
-        X = X.clone()
-        for k in rows.tolist() * sweeps:
-            X[k] = floored(X[k] + (P[k] - gram[k] @ X) / gram[k, k])
-        return X
-    from ..compute.jit import aligned
-    from . import kernels
-
-    X, scratch = np.array(X, order="C"), aligned((2, len(X)), X.dtype)
-    scratch.fill(0)
-    kernels.hals_sweeps(X, np.ascontiguousarray(P), gram, rows, sweeps, smallest(X), scratch)
+    sweeps = 1 if iteration <= CAUTIOUS_ITERATIONS else SWEEPS
+    if not is_tensor(X):
+        return _hals_by_kernel(X, gradient, rows, sweeps)
+    X = copy(X)
+    for _ in range(sweeps):
+        for k in rows.tolist():
+            residual = gradient.P[k] - gradient.gram[k] @ X
+            X[k] = floored(X[k] + residual / gradient.gram[k, k])
     return X
 
 
 def als(X: Array, gradient: Gradient, rows: np.ndarray, iteration: int) -> Array:
-    """Least squares for all `rows` at once, clipped at zero.
+    """Least squares for all `rows` at once, clipped at zero (Berry et al. 2007).
 
     Clipping can make things worse, so each column moves only if it gains, and HALS mends the rest.
     """
-    xp, free = namespace(X), rows.tolist()
-    P, gram, old = double(gradient.P), double(gradient.gram), double(X)
+    xp = namespace(X)
+    free = rows.tolist()
+    P = double(gradient.P)
+    gram = double(gradient.gram)
+    old = double(X)
+
     system = gram[free][:, free]
-    system = system + like(np.eye(len(free)), system) * system * 1e-9
-    new = old * 1
+    system = system + like(np.eye(len(free)), system) * system * DAMPING
+    new = copy(old)
     new[free] += xp.linalg.solve(system, (P - gram @ old)[free])
     new = new.clip(min=smallest(X))
-    change = ((new - old) * (gram @ (new + old) / 2 - P)).sum(axis=0)
-    return hals(xp.asarray(xp.where(change < 0, new, old), dtype=X.dtype), gradient, rows, iteration)
+
+    cost_change = ((new - old) * (gram @ (new + old) / 2 - P)).sum(axis=0)
+    better = xp.where(cost_change < 0, new, old)
+    return hals(xp.asarray(better, dtype=X.dtype), gradient, rows, iteration)
 
 
-def _power(X: Array, exponent: float) -> Array:
-    return X if exponent == 1 else X**exponent
+def _smoothed_by_kernel(H: np.ndarray, P: np.ndarray, Q: np.ndarray, weight: float) -> np.ndarray:
+    from .kernels import smooth_sweep
+
+    number = H.dtype.type
+    H = np.array(H, order="C")
+    scratch = np.empty((4, H.shape[1] + 2), H.dtype)
+    smooth_sweep(H, np.ascontiguousarray(P), np.ascontiguousarray(Q), number(weight), number(smallest(H)), scratch)
+    return H
+
+
+def _hals_by_kernel(X: np.ndarray, gradient: Gradient, rows: np.ndarray, sweeps: int) -> np.ndarray:
+    from ..compute.jit import aligned
+    from .kernels import hals_sweeps
+
+    X = np.array(X, order="C")
+    scratch = aligned((2, len(X)), X.dtype)
+    scratch.fill(0)
+    hals_sweeps(X, np.ascontiguousarray(gradient.P), gradient.gram, rows, sweeps, smallest(X), scratch)
+    return X
