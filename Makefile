@@ -1,14 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
+FLOORS ?= .venv-floors
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test floors lint bench
 
 demo: $(VENV)/.has-core
 	$(BIN)/audiosep separate samples/mix.wav -k 4
 
+# TESTS is passed to pytest, to run only some.
 test: $(VENV)/.has-test
-	$(BIN)/pytest
+	$(BIN)/pytest $(TESTS)
+
+# The tests, in an environment of their own with the oldest releases that pyproject.toml allows.
+# Those have wheels for Python 3.11 and 3.12.
+floors: $(FLOORS)/floors.txt
+	$(MAKE) test VENV=$(FLOORS) CONSTRAINTS=$<
+
+$(FLOORS)/floors.txt: pyproject.toml
+	mkdir -p $(@D)
+	grep -oE '"[a-z-]+(\[[a-z]+\])?>=[0-9.]+' $< | sed -E 's/"([a-z-]+).*>=/\1==/' > $@
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -27,7 +38,7 @@ ifdef CORPUS
 endif
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".$(if $(filter core,$*),,[$*])"
+	$(BIN)/pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS)) --editable ".$(if $(filter core,$*),,[$*])"
 	touch $@
 
 $(BIN)/pip:

@@ -15,7 +15,9 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def private_state(tmp_path_factory, monkeypatch):
     """Notes of where inputs lie stay out of the developer's own state folder, and out of other tests."""
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+    state = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))  # for child processes, where the system heeds it
+    monkeypatch.setattr("platformdirs.user_state_path", lambda *_, **__: state)
 
 
 @pytest.fixture

@@ -61,3 +61,18 @@ def python(code, **options):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def archive(*names, seconds=1):
+    """Different short recordings with these names, in the folder `in`."""
+    for seed, name in enumerate(names):
+        audiosep.save(Path("in", name), duet(seconds, seed=seed).sum(axis=0), 8000)
+
+
+def audio_in(folder):
+    return {name: content for name, content in snapshot(folder).items() if name.endswith(".wav")}
+
+
+def visible(folder):
+    """As `snapshot`, without what a killed run leaves hidden."""
+    return {name: content for name, content in snapshot(folder).items() if not name.startswith(".audiosep")}

@@ -11,7 +11,7 @@ from ..errors import InputError
 
 MAX_SOURCES = 64
 MAX_FILE_NAME = 255  # as `_length` counts
-MAX_STEM = 240  # bytes, which leaves room for a number and an extension
+MAX_STEM = 200  # bytes, with any number that makes it distinct
 
 SOURCE_NAME = re.compile(r"[^/\\:\x00-\x1f]{1,200}")
 # What Windows forbids, bytes that are not text, and a leading dot, which would hide the file.
@@ -41,7 +41,7 @@ def check_names(names: Iterable[str]) -> tuple[str, ...]:
 def file_stems(labels: Iterable[str]) -> list[str]:
     """For each of any `labels`, a distinct name that every system can write once an extension follows it.
 
-    A label that is such a name already stays as it is.
+    A label that is such a name already stays as it is. The names also pass `check_names`.
 
     >>> file_stems(["bass?", "bass_", "AC/DC", "aux", "Robin", "robin", ""])
     ['bass__2', 'bass_', 'AC_DC', 'aux_', 'Robin', 'robin_2', '_']
@@ -55,7 +55,8 @@ def file_stems(labels: Iterable[str]) -> list[str]:
         number = 1
         while folded(stems[index]) in taken:
             number += 1
-            stems[index] = f"{wanted}_{number}"
+            ending = f"_{number}"
+            stems[index] = _cut(wanted, MAX_STEM - len(ending)) + ending
         taken.add(folded(stems[index]))
     return stems
 
@@ -81,8 +82,8 @@ def _length(name: str) -> int:
 
 def _safe(label: str) -> str:
     stem = UNSAFE.sub("_", label) or "_"
-    stem = _cut(stem, MAX_STEM)
-    return DEVICE.sub(r"\1_", stem)
+    stem = DEVICE.sub(r"\1_", stem)
+    return _cut(stem, MAX_STEM)
 
 
 def _cut(text: str, size: int) -> str:

@@ -23,7 +23,8 @@ def dask_workers(address: str, on_waiting: Callable[[str], object]) -> Iterator[
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: run `pip install 'dask[distributed]'`") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each file's outcome says what became of it
+    for logger in ("distributed", "distributed.client"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)  # each file's outcome says what became of it
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

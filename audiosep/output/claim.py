@@ -38,6 +38,7 @@ class Claim:
         self._listed: dict[str, str] = self.earlier.get("files", {})  # the earlier files' hashes, by name
         self._kept: Collection[str] = ()
         self._sealed: dict[str, str | None] = {}  # the new files' hashes, by name
+        self._all_are_made = False
 
     def is_done(self, settings: dict[str, Any]) -> bool:
         """Whether the earlier result has this input and these `settings`, and every file as it was written."""
@@ -64,10 +65,10 @@ class Claim:
                 raise InputError(f"{path} is in the way, and is not a regular file: move it or choose another output")
         if overwrite:
             return
-        self._check_earlier_result(names)
+        self._check_earlier_result()
         for path in targets:
             is_our_record = path == self.record and bool(self.earlier)
-            is_same_again = path.name in self._kept and not self._differs_from_new(path.name)
+            is_same_again = path.name in self._kept and self._may_be_repeated(path.name)
             if not (is_our_record or is_same_again or self._is_listed(path)):
                 raise InputError(f"{path} is in the way: {REMEDY}")
 
@@ -87,6 +88,7 @@ class Claim:
         """
         parallel_map(self.seal, names)
         self._stage_record(names, details)
+        self._all_are_made = True
         self.check(names, overwrite)  # again: the user may have been at work meanwhile
         # The record leaves first and arrives last, so it is never beside files that it does not describe.
         replaced = [name for name in (self.record.name, *names) if os.path.lexists(self.folder / name)]
@@ -107,13 +109,13 @@ class Claim:
         self.staged(self.record.name).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
         self.seal(self.record.name)
 
-    def _check_earlier_result(self, names: Sequence[str]) -> None:
+    def _check_earlier_result(self) -> None:
         present = [name for name in self._listed if os.path.lexists(self.folder / name)]
         if present and not self._same_input:
             raise InputError(f"{self.folder / present[0]} comes from another recording or time range: {REMEDY}")
         unedited = self._unedited(present)
         for name in sorted(set(present) - set(unedited)):
-            only_cut_short = name in names and self._has_shrunk(name) and not self._differs_from_new(name)
+            only_cut_short = self._has_shrunk(name) and self._may_be_repeated(name)
             if not only_cut_short:
                 raise InputError(f"{self.folder / name} has been edited since audiosep wrote it: {REMEDY}")
 
@@ -121,15 +123,17 @@ class Claim:
         path = self.folder / name
         return path.is_file() and path.stat().st_size < self.earlier["sizes"].get(name, 0)
 
-    def _differs_from_new(self, name: str) -> bool:
-        """Whether a file holds anything that its replacement lacks. Until that is made, the answer is no."""
+    def _may_be_repeated(self, name: str) -> bool:
+        """Whether a new file begins with every byte of the one it replaces. Until they are all made, it may."""
+        if not self._all_are_made:
+            return True
         if name not in self._sealed:
             return False
         with (self.folder / name).open("rb") as old, self.staged(name).open("rb") as new:
             while chunk := old.read(CHUNK):
                 if chunk != new.read(len(chunk)):
-                    return True
-        return False
+                    return False
+        return True
 
     def _unedited(self, names: Collection[str]) -> list[str]:
         digests = parallel_map(file_digest, [self.folder / name for name in names])

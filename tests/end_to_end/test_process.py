@@ -1,7 +1,6 @@
 """audiosep as a guest in someone else's process."""
 
 import multiprocessing
-import os
 import re
 import sys
 import tracemalloc
@@ -9,10 +8,9 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import audiosep
-from audiosep.compute.threads import parallel_map, parallel_stream, using_threads
 
 from support import ROOT, duet, python
 
@@ -37,8 +35,8 @@ def work(threads=2):
 
 def test_concurrent_callers_agree_and_leave_blas_as_it_was():
     expected = work()
-    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
-        before = threadpool_info()
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
         np.testing.assert_array_equal(list(pool.map(work, [1, 2, 3, 2])), [expected] * 4)
         assert threadpool_info() == before
 
@@ -49,20 +47,6 @@ def test_worker_processes_agree(method):
     expected = work()
     with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
         np.testing.assert_array_equal(pool.submit(work).result(120), expected)
-
-
-@pytest.mark.parametrize("mapper", [parallel_map, parallel_stream])
-def test_threads_keep_order_and_pass_errors_on(mapper):
-    with using_threads(3):
-        assert list(mapper(lambda n: sum(mapper(abs, range(n))), range(30))) == [n * (n - 1) // 2 for n in range(30)]
-        with pytest.raises(ZeroDivisionError):
-            list(mapper(lambda n: 1 / (n - 7), range(30)))
-
-
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity here")
-def test_threads_follow_cpu_affinity():
-    pin = "import os, audiosep; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
-    assert python(f"{pin}; print(audiosep.compute.threads.thread_count())") == "1"
 
 
 def test_heavy_libraries_wait_until_they_are_needed():

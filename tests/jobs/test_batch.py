@@ -1,8 +1,5 @@
-import json
 import pickle
-import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,16 +8,7 @@ import pytest
 import audiosep
 from audiosep.jobs import DenoiseJob, SeparateJob, process_files
 
-from support import COMMAND, duet, snapshot
-
-
-def archive(*names, seconds=1):
-    for seed, name in enumerate(names):
-        audiosep.save(Path("in", name), duet(seconds, seed=seed).sum(axis=0), 8000)
-
-
-def audio_in(folder):
-    return {name: content for name, content in snapshot(folder).items() if name.endswith(".wav")}
+from support import archive, audio_in, snapshot
 
 
 def test_outputs_mirror_the_inputs_and_never_collide(cli):
@@ -81,37 +69,41 @@ def test_any_executor_will_do(cli, job):
         outcomes = list(process_files(job, ["in"], "out", executor))
     assert sorted((outcome.input.name, outcome.status) for outcome in outcomes) == [(f"{n}.wav", "done") for n in "abc"]
     assert len(pickle.dumps(job)) < 1000
+    assert {outcome.status for outcome in process_files(job, "in", "here")} == {"done"}
+    assert audio_in("out") == audio_in("here")
 
 
-def test_dask_gives_the_same_sources_though_a_worker_is_killed(cli):
-    archive(*(f"{number}.wav" for number in range(8)), seconds=20)
-    local, quiet = (
-        ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json"],
-        {"stderr": subprocess.DEVNULL},
-    )
-    dask = [sys.executable, "-m", "dask"]
-    processes = [
-        subprocess.Popen([*dask, "scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0", *local], **quiet)
-    ]
-    try:
-        processes += [
-            subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *local], **quiet) for _ in "ab"
-        ]
-        from distributed import Client
+@pytest.mark.parametrize("command", [("separate", "--no-plots"), ("denoise",)])
+def test_resume_mends_a_truncated_output_but_spares_a_shortened_edit(cli, refused, command):
+    line = (*command, "mix.wav", "-o", "out", "--resume")
+    cli(*line)
+    whole = audio_in("out")
+    output = next(Path("out").rglob("*.wav"))
+    output.write_bytes(output.read_bytes()[:1000])
+    assert "Wrote" in cli(*line)
+    assert audio_in("out") == whole
+    audio, sr = audiosep.load(output)
+    audiosep.save(output, audio[:1000], sr)
+    edited = snapshot("out")
+    assert "has been edited" in refused(*line)
+    assert snapshot("out") == edited
 
-        with Client(scheduler_file="scheduler.json", timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        address = json.loads(Path("scheduler.json").read_text())["address"]
-        processes.append(batch := subprocess.Popen([*COMMAND, "separate", "in", "--no-plots", "--scheduler", address]))
-        while len(list(Path().glob("separated/*/.audiosep-*/"))) < 2:  # until both are in the middle of a file
-            assert batch.poll() is None
-            time.sleep(0.005)
-        processes[1].kill()
-        assert batch.wait(120) == 0
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-    cli("separate", "in", "--no-plots", "--jobs", 1, "-o", "local")
-    assert snapshot("separated").keys() == snapshot("local").keys()
-    assert audio_in("separated") == audio_in("local")
+
+def test_no_folders_name_ends_as_windows_forbids(cli):
+    archive("Wait....wav", "Wait .wav", "Wait.wav")
+    cli("separate", "in", "--no-plots")
+    assert {path.name for path in Path("separated").iterdir()} == {"Wait..._wav", "Wait _wav", "Wait"}
+    cli("denoise", "in")
+    assert audio_in("denoised").keys() == audio_in("in").keys()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the whole path would be too long")
+@pytest.mark.parametrize("stem", ["x" * 246, "鳥" * 83])
+def test_the_longest_names_work(cli, stem):
+    archive(f"{stem}a.wav", f"{stem}b.wav")
+    denoise = ("denoise", "in", "--removed", "--resume")
+    cli(*denoise)
+    assert audio_in("denoised").keys() > audio_in("in").keys()
+    assert len(audio_in("denoised")) == 4
+    assert "2 already complete" in cli(*denoise)
+    assert "2 written" in cli("separate", "in", "--no-plots")

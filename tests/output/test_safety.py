@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import pytest
 
 import audiosep
 
-from support import COMMAND, duet, snapshot, wavs
+from support import COMMAND, duet, snapshot, visible, wavs
 
 RESULT = Path("separated/mix")
 SEPARATE = ("separate", "mix.wav", "--no-plots")
@@ -45,10 +46,6 @@ def interrupted(arguments, folder, partial, stop):
         process.send_signal(getattr(signal, stop))
         assert "Traceback" not in process.stderr.read()
     return process.returncode
-
-
-def visible(folder):
-    return {name: content for name, content in snapshot(folder).items() if not name.startswith(".audiosep")}
 
 
 def test_a_smaller_k_leaves_no_stale_source_and_spares_the_users_files(cli):
@@ -96,6 +93,56 @@ def test_separating_again_spares_regrouped_sources(cli, refused):
     assert "source_1.wav is in the way" in refused(*SEPARATE)
 
 
+def test_a_second_regroup_into_one_folder_spares_the_first(cli, refused):
+    cli(*SEPARATE)
+    first = ("regroup", RESULT, "tune=1", "-o", "mine")
+    cli(*first)
+    cli(*first)  # the same again loses nothing
+    before = snapshot("mine")
+    assert "rest.wav is in the way" in refused("regroup", RESULT, "drums=2", "-o", "mine")
+    assert snapshot("mine") == before
+    cli("regroup", RESULT, "a=1", "b=2", "-o", "mine")
+    assert list(wavs("mine")) == ["a", "b", "rest", "tune"]
+    assert snapshot("mine")["tune.wav"] == before["tune.wav"]
+
+
+def test_a_second_regrouping_saved_from_python_spares_the_first(tmp_path):
+    result = audiosep.separate(duet().sum(axis=0), 8000)
+    result.regroup(a=1, b=2).save(tmp_path, plots=False)
+    result.regroup(c=1, d=2).save(tmp_path, plots=False)
+    assert list(wavs(tmp_path)) == ["a", "b", "c", "d"]
+
+
+def test_a_source_can_be_renamed_in_case_alone(cli, monkeypatch):
+    cli(*SEPARATE)
+    cli("regroup", RESULT, "drums=1")
+    drums = wavs(RESULT)["drums"]
+    if not (RESULT / "Drums.wav").exists():  # make the one name lead to the other, as on Windows and macOS
+
+        def ignoring_case(function):
+            def call(path, *args, **kwargs):
+                if Path(path).name == "Drums.wav" and "drums.wav" in os.listdir(RESULT):  # noqa: PTH208
+                    path = RESULT / "drums.wav"
+                return function(path, *args, **kwargs)
+
+            return call
+
+        for name in ("stat", "lstat", "replace"):
+            monkeypatch.setattr(os, name, ignoring_case(getattr(os, name)))
+    cli("regroup", RESULT, "Drums=drums")
+    assert wavs(RESULT).keys() == {"Drums", "rest"}
+    np.testing.assert_array_equal(wavs(RESULT)["Drums"], drums)
+
+
+def test_any_source_gets_a_file_that_windows_can_write(cli):
+    cli(*SEPARATE, "-k", 3)
+    cli("regroup", RESULT, "bass?=1", "bass*=2", "aux=3")
+    sources = json.loads((RESULT / "run.json").read_text())["sources"]
+    files = {source["name"]: source["file"] for source in sources}
+    assert files == {"bass?": "bass_.wav", "bass*": "bass__2.wav", "aux": "aux_.wav"}
+    assert wavs(RESULT).keys() == {"bass_", "bass__2", "aux_"}
+
+
 @posix
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
 def test_an_input_is_never_overwritten(refused, link):
@@ -113,19 +160,21 @@ def test_an_input_is_never_overwritten(refused, link):
 def test_one_inputs_extra_output_never_replaces_anothers(cli):
     audiosep.save("mix_removed.wav", duet()[0], 8000)
     cli("denoise", ".", "--removed", "--overwrite")
-    assert len(wavs("denoised")) == 4
+    assert wavs("denoised").keys() == {"mix", "mix_removed", "mix_removed_", "mix_removed__removed"}
+    np.testing.assert_allclose(wavs("denoised")["mix"] + wavs("denoised")["mix_removed"], duet().sum(axis=0), atol=1e-6)
 
 
 def test_a_source_that_is_the_input_is_not_removed_as_stale(cli):
     cli(*SEPARATE, "-k", 3)
-    (RESULT).rename("separated/source_3")
+    RESULT.rename("separated/source_3")
     cli("separate", "separated/source_3/source_3.wav", "--no-plots", "--overwrite")
     assert len(wavs("separated/source_3")) == 3
 
 
 def test_a_record_cannot_delete_outside_its_folder(cli):
     cli(*SEPARATE)
-    (victim := Path("victim")).write_text("precious")
+    victim = Path("victim")
+    victim.write_text("precious")
     record = json.loads((RESULT / "run.json").read_text())
     record["files"] |= dict.fromkeys(
         ["../../victim", str(victim.absolute()), "..", ""], hashlib.sha256(b"precious").hexdigest()
@@ -176,8 +225,13 @@ def test_an_interrupted_run_leaves_the_earlier_result(cli, stop):
     cli(*SEPARATE)
     before = snapshot(RESULT)
     audiosep.save("mix.wav", duet(300).sum(axis=0), 8000)
-    assert interrupted([*SEPARATE, "--overwrite"], RESULT, ".audiosep-*/1.partial", stop)
-    assert (visible if stop == "SIGKILL" else snapshot)(RESULT) == before
+    status = interrupted([*SEPARATE, "--overwrite"], RESULT, ".audiosep-*/1.partial", stop)
+    if stop == "SIGKILL":
+        assert status == -signal.SIGKILL
+        assert visible(RESULT) == before
+    else:
+        assert status == 130
+        assert snapshot(RESULT) == before
     cli(*SEPARATE, "--overwrite", "--duration", 1)
     assert snapshot(RESULT).keys() == before.keys()
 
