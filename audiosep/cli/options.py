@@ -43,6 +43,16 @@ def time_range(text: str) -> Excerpt:
 excerpt = together(
     click.option("--start", type=float, default=Excerpt.start, metavar="SECONDS", help="Where to begin."),
     click.option("--duration", type=float, metavar="SECONDS", show_default="to the end", help="How much to take."),
+    click.option(
+        "--track",
+        type=click.IntRange(1),
+        metavar="NUMBER",
+        show_default="the one a player takes",
+        help="Which of a file's sound tracks, from 1.",
+    ),
+)
+no_metadata = click.option(
+    "--no-metadata", is_flag=True, help="Leave the input's timecode, markers, comments and location out of the audio."
 )
 encoding = together(
     click.option(

@@ -1,21 +1,30 @@
 """A recording of any length, from a file or an array, that can be gone through many times."""
 
 import hashlib
-import math
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, check_number, file_errors
-from .decoding import BLOCK, DECODERS, Decoder, Stream, UndecodableError
-from .samples import MAX_CHANNELS, MAX_RATE, Layout, channels_first, check_finite, check_rate
+from ..errors import InputError, check_integer, check_number, file_errors
+from .containers import survey_file
+from .decoders import BLOCK, decoders_for
+from .decoders.first_release import first_decoders_for
+from .metadata import Metadata
+from .reading import Reading, Request, check_file, read_excerpt
+from .samples import Layout, channels_first, check_finite, check_rate
+from .speakers import Speakers
 
 KEPT = 1 << 24  # samples over all channels; a longer file is decoded again on every pass
+MAX_SECONDS = 1e9
+# A result records which rules turned its input into samples, since its model fits no others.
+FIRST_READER = 1
+READER = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +38,25 @@ class Recording:
     peak: float
     path: Path | None = None
     offset: int = 0  # of the first sample, in the file
-    time_reference: int | None = None
+    track: int | None = None  # counted from one; None is the file's default
+    speakers: Speakers = ()
+    metadata: Metadata = field(default_factory=Metadata)
     warning: str | None = None
+    reader: int = READER
+    request: Request | None = None
 
     @classmethod
     def from_array(
         cls, audio: Any, sr: int, axis: int | None = None, name: str = "audio", copy: bool = False
     ) -> tuple["Recording", Layout]:
+        """A caller's `audio` at the rate `sr`, and how they hold it.
+
+        `axis` is the one of time, and `name` is the argument's in messages. With `copy`, it shares no memory.
+        """
         array, layout = channels_first(audio, axis, name)
-        array, (channels, length) = array.copy() if copy else array, array.shape
+        if copy:
+            array = array.copy()
+        channels, length = array.shape
         if not length:
             raise InputError(f"{name} is empty: give at least one sample")
         size = BLOCK // channels
@@ -46,27 +65,72 @@ class Recording:
 
     @classmethod
     def from_file(
-        cls, path: str | os.PathLike[str], start: float = 0, duration: float | None = None, whole: bool = False
+        cls,
+        path: str | os.PathLike[str],
+        start: float = 0,
+        duration: float | None = None,
+        *,
+        track: int | None = None,
+        keep: float | None = None,
     ) -> "Recording":
-        """Read a file through once, since headers lie about length, and keep it if it is short or wanted `whole`."""
-        path, start = Path(path), check_number("start", start, 0, 1e9)
-        end = None if duration is None else start + check_number("duration", duration, 0, 1e9)
+        """The file at `path`; `start`, `duration` and `track` are as in `load`.
+
+        It is held in memory if it has at most `keep` samples over all channels, which is KEPT by default.
+        """
+        request = _request(Path(path), start, duration, keep)
+        if track is not None:
+            track = check_integer("track", track)
         with file_errors("read", path):
-            if path.is_dir():
-                os.scandir(path).close()  # if it cannot be read, that is the cause to name
-            if not path.is_file() and path.stat():
-                raise InputError(f"{path} is not a regular file: give an audio file")
-            if not path.stat().st_size:
-                raise InputError(f"{path} is empty: give an audio file")
-            for decoder in DECODERS:
-                try:
-                    return _scan(path, decoder, start, end, math.inf if whole else KEPT)
-                except UndecodableError:
-                    continue
-        raise InputError(f"{path} is not audio, or is too damaged to decode: check it in a player")
+            check_file(request.path)
+            survey = survey_file(request.path)
+            reading = read_excerpt(request, decoders_for(request.path, survey, track))
+        recording = cls._from_reading(request, reading)
+        warning = None
+        if reading.stream.damaged:
+            warning = f"{path} is cut short or damaged: using the {recording.duration:.2f} s that could be read"
+        elif survey.unfinished:
+            warning = f"{path} holds more audio than its header says, as when a recorder stops suddenly: using it all"
+        metadata = survey.metadata.excerpt(recording.offset, recording.length, recording.sr)
+        return replace(recording, track=track, metadata=metadata, warning=warning)
+
+    @classmethod
+    def as_described(cls, path: Path, described: Mapping[str, Any]) -> "Recording":
+        """The file at `path`, read in the way that a result has `described` its input. Compare the digests after."""
+        start = described["offset"] / described["sample_rate"]
+        duration = described["length"] / described["sample_rate"]
+        if described.get("reader", FIRST_READER) != FIRST_READER:
+            return cls.from_file(path, start, duration, track=described.get("track"))
+        with suppress(InputError):
+            recording = cls.from_file(path, start, duration)
+            if recording.digest == described["sha256"]:
+                return recording
+        return cls._by_first_reader(_request(path, start, duration))
+
+    @classmethod
+    def _by_first_reader(cls, request: Request) -> "Recording":
+        with file_errors("read", request.path):
+            check_file(request.path)
+            reading = read_excerpt(request, first_decoders_for(request.path))
+            metadata = survey_file(request.path).metadata.excerpt(reading.offset, reading.length, reading.stream.sr)
+        return replace(cls._from_reading(request, reading), metadata=metadata, reader=FIRST_READER)
+
+    @classmethod
+    def _from_reading(cls, request: Request, reading: Reading) -> "Recording":
+        return cls(
+            reading.blocks,
+            sr=reading.stream.sr,
+            channels=reading.channels,
+            length=reading.length,
+            peak=reading.peak,
+            path=request.path,
+            offset=reading.offset,
+            speakers=reading.stream.speakers,
+            request=request,
+        )
 
     @property
     def duration(self) -> float:
+        """In seconds."""
         return self.length / self.sr
 
     @property
@@ -75,7 +139,7 @@ class Recording:
         return 1 / max(self.peak, 1e-38) if self.peak else 1.0
 
     def at_own_level(self, audio: np.ndarray) -> np.ndarray:
-        """Undo `gain`, in place."""
+        """Undo `gain` on `audio`, in place."""
         try:
             with np.errstate(over="raise"):
                 return np.multiply(audio, 1 / self.gain, out=audio)
@@ -99,82 +163,53 @@ class Recording:
             "channels": self.channels,
             "offset": self.offset,
             "length": self.length,
+            "track": self.track,
+            "reader": self.reader,
         }
 
+    def was_once(self, described: Mapping[str, Any]) -> bool:
+        """Whether the first release, asked for the same file and time range, read what it has `described`."""
+        if not self.request or self.track or described.get("reader", FIRST_READER) != FIRST_READER:
+            return False
+        try:
+            earlier = self._by_first_reader(self.request)
+        except InputError:
+            return False
+        return (earlier.digest, earlier.offset) == (described.get("sha256"), described.get("offset"))
+
     def read(self) -> np.ndarray:
+        """All of it, as (channels, samples)."""
         return next(self.windows([(0, self.length)]))
 
     def windows(self, spans: Iterable[tuple[int, int]]) -> Iterator[np.ndarray]:
-        """A copy of each (start, stop) span of samples. Spans may overlap, but never go back.
+        """A copy of each of `spans`, which are (start, stop) in samples. They may overlap, but never go back.
 
         Past either end the audio is mirrored: a step to silence would sound like a click.
         """
-        blocks, held, end = iter(self.blocks()), list[tuple[int, np.ndarray]](), 0
+        blocks = iter(self.blocks())
+        held: list[tuple[int, np.ndarray]] = []  # blocks, each with the number of its first sample
+        end = 0  # of the blocks taken so far
         for start, stop in spans:
-            first, last = min(max(start, 0), self.length - 1), max(min(stop, self.length), 1)
+            first = min(max(start, 0), self.length - 1)
+            last = max(min(stop, self.length), 1)
             held = [(at, block) for at, block in held if at + block.shape[1] > first]
             while end < last:
                 block = next(blocks)
-                held += [(end, block)] * (end + block.shape[1] > first)
+                if end + block.shape[1] > first:
+                    held.append((end, block))
                 end += block.shape[1]
             window = np.empty((self.channels, last - first), np.float32)
             pieces = [block[:, max(first - at, 0) : last - at] for at, block in held if at < last]
             np.concatenate(pieces, axis=1, out=window)
             if (first, last) != (start, stop):
-                before, after = max(first - start, 0), max(stop - last, 0)
+                before = max(first - start, 0)
+                after = max(stop - last, 0)
                 window = np.pad(window, ((0, 0), (before, after)), "reflect")[:, start - first + before :]
             yield window[:, : stop - start]
 
 
-def _scan(path: Path, decoder: Decoder, start: float, end: float | None, keep: float) -> Recording:
-    stream, kept, channels, length, peak = Stream(), list[np.ndarray](), 0, 0, 0.0
-    for block in _excerpt(path, decoder, stream, start, end):
-        channels = len(block)
-        peak = max(peak, check_finite(block, str(path), round(start * stream.sr) + length))
-        length += block.shape[1]
-        if length * channels <= keep:
-            kept.append(block)
-        else:
-            kept.clear()
-
-    def decode_again() -> Iterator[np.ndarray]:
-        with file_errors("read", path):
-            try:
-                if _signature(path) == signature:
-                    yield from _excerpt(path, decoder, Stream(), start, end)
-                if _signature(path) == signature:
-                    return
-            except UndecodableError:
-                pass
-        raise InputError(f"{path} changed while it was being read: try again when it is complete")
-
-    signature, offset = _signature(path), round(start * stream.sr)
-    timecode = None if stream.time_reference is None else stream.time_reference + offset
-    damage = f"{path} is cut short or damaged: using the {length / stream.sr:.2f} s that could be read"
-    blocks, warning = kept.copy if kept else decode_again, damage if stream.damaged else None
-    return Recording(blocks, stream.sr, channels, length, peak, path, offset, timecode, warning)
-
-
-def _excerpt(path: Path, decoder: Decoder, stream: Stream, start: float, end: float | None) -> Iterator[np.ndarray]:
-    position = first = 0
-    for block in decoder(path, stream):
-        if not 1 <= stream.sr <= MAX_RATE or len(block) > MAX_CHANNELS:
-            limits = f"at most {MAX_CHANNELS} channels at {MAX_RATE} Hz"
-            raise InputError(f"{path} has {len(block)} channels at {stream.sr} Hz: convert it to {limits}")
-        first, last = round(start * stream.sr), math.inf if end is None else round(end * stream.sr)
-        if last <= first:
-            raise InputError(f"duration is {(end or 0) - start:g} s, which holds no samples: give a longer one")
-        if (piece := block[:, max(first - position, 0) : int(min(last - position, block.shape[1]))]).size:
-            yield piece
-        position += block.shape[1]
-        if position >= last:
-            return
-    if not position:
-        raise InputError(f"{path} holds no audio that can be decoded: check it in a player")
-    if position <= first:
-        raise InputError(f"start is {start:g} s, but {path} lasts {position / stream.sr:.3f} s: start earlier")
-
-
-def _signature(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
+def _request(path: Path, start: float, duration: float | None, keep: float | None = None) -> Request:
+    start = check_number("start", start, 0, MAX_SECONDS)
+    if duration is not None:
+        duration = check_number("duration", duration, 0, MAX_SECONDS)
+    return Request(path, start, duration, KEPT if keep is None else keep)

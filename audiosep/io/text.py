@@ -1,9 +1,10 @@
 """Users' text, made fit to show."""
 
+import re
+
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
 
 def printable(text: object) -> str:
-    """On one line, with control characters and a file name's undecodable bytes written as escapes."""
-    return "".join(
-        repr(char)[1:-1] if ord(char) < 32 or 127 <= ord(char) < 160 or 0xD800 <= ord(char) < 0xE000 else char
-        for char in str(text)
-    )
+    """`text` on one line, with control characters and a file name's undecodable bytes written as escapes."""
+    return UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], str(text))

@@ -69,7 +69,7 @@ def rank_recording(
     from ..plots import plot_rank_selection, write_png
 
     framing = Framing.choose(recording.sr)
-    with claiming(record_of(picture), recording.describe(), [source]) as claim:
+    with claiming(record_of(picture), recording.describe(), [source], recording.was_once) as claim:
         claim.check([picture.name], overwrite)
         bands = Bands.widening(framing, recording.sr, RESOLUTION)
         (sample,) = read_samples(recording, framing, bands, sample_runs(recording, framing), Nowhere())

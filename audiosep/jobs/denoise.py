@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from .job import Excerpt, Outcome, Progress
 
 @dataclass(frozen=True)
 class DenoiseJob:
-    """`audiosep denoise` for one file. The fields are its options, with `excerpt` for --start and --duration.
+    """`audiosep denoise` for one file. The fields are its options, with `excerpt` for --start, --duration and --track.
 
     `noise` is a clip or a dictionary, and `target` a dictionary.
     """
@@ -39,6 +40,7 @@ class DenoiseJob:
     overwrite: bool = False
     resume: bool = False
     threads: int | None = None
+    metadata: bool = True
 
     def __post_init__(self) -> None:
         if self.noise and self.noise_range:
@@ -63,18 +65,22 @@ class DenoiseJob:
     def __call__(self, source: Path, output: Path, progress: Progress = None) -> Outcome:
         began = time.perf_counter()
         recording = self.excerpt.of(source)
-        noise = self.noise_range.of(source) if self.noise_range else self._given_noise()
+        noise = self._given_noise()
+        if self.noise_range:
+            noise = replace(self.noise_range, track=self.excerpt.track).of(source)
         target = self._target()
-        encoding = Encoding.for_path(output, self.bit_depth)
+        encoding = Encoding.for_path(output, self.bit_depth, self.metadata)
         names = [with_ending(output.stem, ending) for ending in self._endings(output.suffix)]
         track_count = 2 if self.removed else 1
-        settings = {
+        settings: dict[str, Any] = {
             "noise": noise.digest if noise else None,
             "target": target.digest if target else None,
             "max_attenuation": self.max_attenuation,
             "encoding": encoding.subtype,
             "files": names,
         }
+        if not self.metadata:
+            settings["metadata"] = False
         comparison = Comparison(recording) if self.plot else None
 
         def blocks() -> Iterator[np.ndarray]:
@@ -90,7 +96,7 @@ class DenoiseJob:
 
         with (
             using_threads(self.threads),
-            claiming(record_of(output), recording.describe(), [source, *self.needs]) as claim,
+            claiming(record_of(output), recording.describe(), [source, *self.needs], recording.was_once) as claim,
         ):
             if self.resume and claim.is_done(settings):
                 return Outcome(source, output, "skipped")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..errors import check_number
+from ..errors import check_integer, check_number
 from ..io import Recording
 
 Progress = Callable[[float], object] | None
@@ -13,18 +13,21 @@ Progress = Callable[[float], object] | None
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A time range, in seconds."""
+    """A time range, in seconds, of a sound track. Tracks count from one, and None is a file's default."""
 
     start: float = 0
     duration: float | None = None
+    track: int | None = None
 
     def __post_init__(self) -> None:
         check_number("start", self.start)
         check_number("duration", self.duration or 0)
+        if self.track is not None:
+            check_integer("track", self.track)
 
     def of(self, path: Path) -> Recording:
         """This part of the file at `path`."""
-        return Recording.from_file(path, self.start, self.duration)
+        return Recording.from_file(path, self.start, self.duration, track=self.track)
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,7 @@ def regroup_folder(
     overwrite: bool = False,
     threads: int | None = None,
     progress: Progress = None,
+    metadata: bool = True,
 ) -> Outcome:
     """Make other sources from a saved model, in its folder or in `destination`, and written as before."""
     recover(folder / RECORD)
@@ -82,10 +83,16 @@ def regroup_folder(
     destination = destination or folder
 
     def read(path: Path) -> Recording:
-        return Recording.from_file(path, described["offset"] / model.sr, described["length"] / model.sr)
+        return Recording.as_described(path, described)
 
     source, recording = find_input(described, folder, source, read)
-    output = Output(settings.get("format", ""), settings.get("bit_depth"), bool(settings.get("plots")), overwrite)
+    output = Output(
+        format=settings.get("format", ""),
+        bit_depth=settings.get("bit_depth"),
+        plots=bool(settings.get("plots")),
+        overwrite=overwrite,
+        metadata=metadata and bool(settings.get("metadata", True)),
+    )
     with using_threads(threads), result_folder(destination, recording, settings, output, [source]) as result:
         result.check(regrouped=True, in_place=destination.samefile(folder))
         rendered = render(model, recording, partial(result.write_sources, model.names), progress=progress)

@@ -6,8 +6,9 @@ This module decides what may be replaced, from the earlier run's record. `stagin
 import hashlib
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,20 @@ HIDDEN = ".audiosep-"
 REMEDY = "use --overwrite, or choose another output"
 CHUNK = 1 << 20  # bytes
 
+Recogniser = Callable[[dict[str, Any]], bool]
+
 
 class Claim:
     """The sole right, for now, to write a result. `claiming` makes it, and explains the arguments."""
 
-    def __init__(self, record: Path, source: dict[str, Any], inputs: Sequence[Path], staging: Staging) -> None:
+    def __init__(
+        self,
+        record: Path,
+        source: dict[str, Any],
+        inputs: Sequence[Path],
+        staging: Staging,
+        was_once: Recogniser | None,
+    ) -> None:
         self.record = record
         self.folder = record.parent
         self.source = source
@@ -35,6 +45,7 @@ class Claim:
         self._staging = staging
         self._inputs = [path for path in inputs if path.exists()]
         self._same_input = all(self.earlier.get("input", {}).get(key) == source[key] for key in IDENTITY)
+        self._was_once = was_once
         self._listed: dict[str, str] = self.earlier.get("files", {})  # the earlier files' hashes, by name
         self._kept: Collection[str] = ()
         self._sealed: dict[str, str | None] = {}  # the new files' hashes, by name
@@ -111,13 +122,17 @@ class Claim:
 
     def _check_earlier_result(self) -> None:
         present = [name for name in self._listed if os.path.lexists(self.folder / name)]
-        if present and not self._same_input:
+        if present and not self._same_input and not self._same_input_read_otherwise:
             raise InputError(f"{self.folder / present[0]} comes from another recording or time range: {REMEDY}")
         unedited = self._unedited(present)
         for name in sorted(set(present) - set(unedited)):
             only_cut_short = self._has_shrunk(name) and self._may_be_repeated(name)
             if not only_cut_short:
                 raise InputError(f"{self.folder / name} has been edited since audiosep wrote it: {REMEDY}")
+
+    @cached_property
+    def _same_input_read_otherwise(self) -> bool:
+        return self._was_once is not None and self._was_once(self.earlier["input"])
 
     def _has_shrunk(self, name: str) -> bool:
         path = self.folder / name
@@ -153,11 +168,14 @@ class Claim:
 
 
 @contextmanager
-def claiming(record: Path, source: dict[str, Any], inputs: Sequence[Path]) -> Iterator[Claim]:
+def claiming(
+    record: Path, source: dict[str, Any], inputs: Sequence[Path], was_once: Recogniser | None = None
+) -> Iterator[Claim]:
     """Wait for any other run on a result, and prove that its folder can be written.
 
     `record` is the path of the result's record, and `source` is what that will say of the input.
-    `inputs` are the files that the run reads, which are never replaced.
+    `inputs` are the files that the run reads, which are never replaced. `was_once` tells whether an earlier record's
+    input is this one, as a release with other decoders read it.
     """
     folder = record.parent
     with file_errors("write to", folder):
@@ -168,7 +186,7 @@ def claiming(record: Path, source: dict[str, Any], inputs: Sequence[Path]) -> It
                 staging.clear()  # after a run that was killed
                 try:
                     staging.path.mkdir()
-                    yield Claim(record, source, inputs, staging)
+                    yield Claim(record, source, inputs, staging, was_once)
                 finally:
                     staging.clear()
         finally:

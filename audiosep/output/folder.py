@@ -32,16 +32,18 @@ class Output:
     bit_depth: int | str | None = None
     plots: bool = True
     overwrite: bool = False
+    metadata: bool = True  # whether WAV files carry the input's
 
     def __post_init__(self) -> None:
         Encoding.choose(self.format, self.bit_depth)  # so that a batch fails once, and not for every file
 
     @property
     def encoding(self) -> Encoding:
-        return Encoding.choose(self.format, self.bit_depth)
+        return Encoding.choose(self.format, self.bit_depth, self.metadata)
 
     def describe(self) -> dict[str, Any]:
-        return {"format": self.format, "bit_depth": self.bit_depth and str(self.bit_depth), "plots": self.plots}
+        described = {"format": self.format, "bit_depth": self.bit_depth and str(self.bit_depth), "plots": self.plots}
+        return described if self.metadata else described | {"metadata": False}
 
 
 class ResultFolder:
@@ -133,5 +135,5 @@ class ResultFolder:
 def result_folder(
     folder: Path, recording: Recording, settings: dict[str, Any], output: Output, inputs: Sequence[Path] = ()
 ) -> Iterator[ResultFolder]:
-    with claiming(folder / RECORD, describe_input(recording, folder), inputs) as claim:
+    with claiming(folder / RECORD, describe_input(recording, folder), inputs, recording.was_once) as claim:
         yield ResultFolder(claim, recording, settings, output)

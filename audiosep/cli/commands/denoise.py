@@ -30,6 +30,7 @@ DENOISED = Path("denoised")
 @click.option("--plot", is_flag=True, help="Also draw before and after, as NAME.png.")
 @options.excerpt
 @options.encoding
+@options.no_metadata
 @options.batch
 @options.running
 def denoise(
@@ -37,7 +38,9 @@ def denoise(
     output: Path,
     start: float,
     duration: float | None,
+    track: int | None,
     format: str | None,
+    no_metadata: bool,
     jobs: int | None,
     scheduler: str | None,
     quiet: bool,
@@ -56,7 +59,9 @@ def denoise(
         if format not in (None, implied):
             raise InputError(f"--format is {format}, but {output} is {implied}: leave --format out")
         format = implied
-    job = DenoiseJob(excerpt=Excerpt(start, duration), format=format or Output.format, **settings)
+    job = DenoiseJob(
+        excerpt=Excerpt(start, duration, track), format=format or Output.format, metadata=not no_metadata, **settings
+    )
     if to_file:
         return run_one(job, inputs[0], output, quiet)
     return run_many(job, list(inputs), output, jobs, scheduler, quiet)

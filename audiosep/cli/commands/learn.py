@@ -28,6 +28,7 @@ def learn(
     seed: int,
     start: float,
     duration: float | None,
+    track: int | None,
     overwrite: bool,
     threads: int | None,
     quiet: bool,
@@ -44,7 +45,13 @@ def learn(
             shown.update()
 
         learned = learn_files(
-            files, output, excerpt=Excerpt(start, duration), rank=rank, seed=seed, overwrite=overwrite, on_file=on_file
+            files,
+            output,
+            excerpt=Excerpt(start, duration, track),
+            rank=rank,
+            seed=seed,
+            overwrite=overwrite,
+            on_file=on_file,
         )
     if not quiet:
         say(f"Wrote {output}: {learned.rank} templates at {learned.sr} Hz")

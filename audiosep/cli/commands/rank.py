@@ -31,6 +31,7 @@ def rank(
     max_rank: int,
     start: float,
     duration: float | None,
+    track: int | None,
     threads: int | None,
     quiet: bool,
     **settings: Any,
@@ -39,7 +40,7 @@ def rank(
 
     The curves and the answer go to standard output.
     """
-    recording = Excerpt(start, duration).of(source)
+    recording = Excerpt(start, duration, track).of(source)
     warn(recording.warning)
     if output.suffix.lower() == ".png":
         picture = output

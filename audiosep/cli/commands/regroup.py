@@ -18,12 +18,14 @@ from ..options import PATH
     "-o", "--output", type=PATH, show_default="FOLDER, replacing its sources", help="Where to write the new result."
 )
 @click.option("--input", "source", type=PATH, show_default="where it was", help="The recording that was separated.")
+@options.no_metadata
 @options.running
 def regroup(
     folder: Path,
     groups: tuple[str, ...],
     output: Path | None,
     source: Path | None,
+    no_metadata: bool,
     overwrite: bool,
     threads: int | None,
     quiet: bool,
@@ -35,7 +37,9 @@ def regroup(
     """
     members = _parse_groups(groups)
     with fraction_bar(quiet, folder) as progress:
-        outcome = regroup_folder(folder, members, output, source, overwrite, threads, progress)
+        outcome = regroup_folder(
+            folder, members, output, source, overwrite, threads, progress, metadata=not no_metadata
+        )
     tell_outcome(outcome, quiet)
 
 

@@ -49,6 +49,7 @@ from ..options import LOSS, PATH, SEPARATED
 @click.option("--device", show_default="the CPU", help="Fit on a PyTorch device, such as cuda.")
 @options.excerpt
 @options.encoding
+@options.no_metadata
 @click.option("--no-plots", is_flag=True, help="Write no pictures and no report.")
 @options.batch
 @options.running
@@ -58,8 +59,10 @@ def separate(
     dictionaries: tuple[Path, ...],
     start: float,
     duration: float | None,
+    track: int | None,
     format: str | None,
     bit_depth: str | None,
+    no_metadata: bool,
     no_plots: bool,
     jobs: int | None,
     scheduler: str | None,
@@ -75,8 +78,14 @@ def separate(
     """
     job = SeparateJob(
         settings=Settings(**settings),
-        output=Output(format=format or Output.format, bit_depth=bit_depth, plots=not no_plots, overwrite=overwrite),
-        excerpt=Excerpt(start, duration),
+        output=Output(
+            format=format or Output.format,
+            bit_depth=bit_depth,
+            plots=not no_plots,
+            overwrite=overwrite,
+            metadata=not no_metadata,
+        ),
+        excerpt=Excerpt(start, duration, track),
         dictionaries=dictionaries,
         resume=resume,
         threads=threads,
