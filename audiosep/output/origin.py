@@ -44,7 +44,7 @@ def discreet_path(file: Path, folder: Path) -> str | None:
 
 def remember_input(described: dict[str, Any], file: Path) -> None:
     """Note for this user alone that the input that a result has `described` is `file`."""
-    with suppress(OSError):  # without the note, `regroup` may have to ask for --input
+    with suppress(OSError, RuntimeError):  # without the note, `regroup` may have to ask for --input
         note = _note(described)
         note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         note.write_bytes(os.fsencode(file.absolute()))
@@ -77,7 +77,7 @@ def _likely_places(described: dict[str, Any], folder: Path) -> list[Path]:
     places = []
     if described["path"]:  # in results of the first version it is absolute
         places.append(Path(os.path.normpath(folder.resolve() / described["path"])))
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):
         places.append(Path(os.fsdecode(_note(described).read_bytes())))
     if described.get("name"):
         places.append(Path(str(described["name"])))
