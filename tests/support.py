@@ -49,7 +49,9 @@ def never_rises(cost, slack=1e-9):
 
 def snapshot(folder):
     """Every file under a folder, with its content."""
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
+    }
 
 
 def wavs(folder):

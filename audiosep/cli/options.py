@@ -30,7 +30,7 @@ def together(*options: Callable[..., Any]) -> Callable[..., Any]:
 
 def time_range(text: str) -> Excerpt:
     """The excerpt that `text` gives as START:END."""
-    mistake = ValueError(f"{text!r} is not START:END in seconds, such as 0:1.5.")
+    mistake = click.BadParameter(f"{text!r} is not START:END in seconds, such as 0:1.5.")
     try:
         start, end = map(float, text.split(":"))
     except ValueError:

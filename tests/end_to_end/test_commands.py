@@ -12,7 +12,7 @@ from matplotlib.image import imread
 import audiosep
 from audiosep.cli import program
 
-from support import COMMAND, ROOT, SAMPLES, duet, sample, snapshot, wavs
+from support import COMMAND, ROOT, SAMPLES, audio_in, duet, sample, snapshot, wavs
 
 RESULT = Path("separated/mix")
 STORED = ROOT / "tests/stored"
@@ -29,7 +29,10 @@ def test_separate_writes_a_whole_result(cli):
     expected = audiosep.separate(mix, sr, 4)
     np.testing.assert_array_equal(list(wavs(RESULT).values()), expected.sources)
     run = json.loads((RESULT / "run.json").read_text())
-    assert (run["version"], run["settings"]["loss"], run["settings"]["n_fft"]) == (audiosep.__version__, "is", 2048)
+    assert run["version"] == audiosep.__version__
+    assert run["settings"]["loss"] == "is"
+    assert run["settings"]["n_fft"] == 2048
+    assert run["sizes"] == {name: len(content) for name, content in snapshot(RESULT).items() if name != "run.json"}
     assert [fit["final_cost"] for fit in run["fits"]] == [fit.cost[-1] for _, fit in expected.fits]
     energies = (expected.sources**2).sum(axis=1)
     assert [source["energy_share"] for source in run["sources"]] == pytest.approx(energies / energies.sum(), rel=1e-3)
@@ -40,14 +43,19 @@ def test_the_same_command_gives_the_same_bytes(cli):
     assert not cli("separate", "mix.wav", "-q", "--no-plots")
     first = snapshot(RESULT)
     cli("separate", "mix.wav", "--no-plots", "--threads", 1)
-    assert [name for name, content in snapshot(RESULT).items() if content != first[name] and ".wav" in name] == []
+    second = snapshot(RESULT)
+    del first["run.json"], second["run.json"]  # it holds the time taken
+    assert first == second
 
 
 @pytest.mark.parametrize(("options", "subtype"), [(["--format", "flac"], "PCM_24"), (["--bit-depth", 16], "PCM_16")])
 def test_integer_formats_share_one_reported_gain(cli, options, subtype):
-    audiosep.save("mix.wav", loud := 9 * duet().sum(axis=0), 8000)
+    loud = 9 * duet().sum(axis=0)
+    audiosep.save("mix.wav", loud, 8000)
     said = cli("separate", "mix.wav", "--no-plots", *options)
-    gain, paths = json.loads((RESULT / "run.json").read_text())["gain"], list(RESULT.glob("source_*"))
+    gain = json.loads((RESULT / "run.json").read_text())["gain"]
+    paths = list(RESULT.glob("source_*"))
+    assert max(np.abs(audiosep.load(path)[0]).max() for path in paths) == pytest.approx(0.999, abs=1e-4)
     assert f"gain of {gain:.3g}" in said
     assert {soundfile.info(path).subtype for path in paths} == {subtype}
     np.testing.assert_allclose(sum(audiosep.load(path)[0] for path in paths), gain * loud, atol=1e-4)
@@ -56,9 +64,13 @@ def test_integer_formats_share_one_reported_gain(cli, options, subtype):
 @pytest.mark.parametrize("length", [1, 9000])
 def test_silence_goes_through_every_command_without_a_word(cli, length):
     audiosep.save("mix.wav", np.zeros((2, length)), 8000, axis=1)
-    assert not cli("separate", "mix.wav", "-q") + cli("denoise", "mix.wav", "--plot", "-q")
-    assert not cli("regroup", RESULT, "a=c1", "-q") + cli("rank", "mix.wav", "--max-rank", 3, "-q")
-    assert not np.any([*wavs(RESULT).values(), *wavs("denoised").values()])
+    assert not cli("separate", "mix.wav", "-q")
+    assert not cli("denoise", "mix.wav", "--plot", "-q")
+    assert not cli("regroup", RESULT, "a=c1", "-q")
+    assert not cli("rank", "mix.wav", "--max-rank", 3, "-q")
+    for audio in (wavs(RESULT)["a"], wavs(RESULT)["rest"], wavs("denoised")["mix"]):
+        np.testing.assert_array_equal(audio, np.zeros((2, length)))
+        assert audio.shape == (2, length)
 
 
 def test_learn_then_separate_and_denoise(cli):
@@ -77,7 +89,8 @@ def test_learn_then_separate_and_denoise(cli):
 @pytest.mark.parametrize("options", [[], ["--noise-range", "0:1.5"], ["--noise", "room.wav"]])
 def test_denoise_is_the_function(cli, options):
     noisy, _, sr = sample("speech")
-    audiosep.save("room.wav", room := noisy[: 3 * sr // 2], sr)
+    room = noisy[: 3 * sr // 2]
+    audiosep.save("room.wav", room, sr)
     assert "clean.wav" in cli("denoise", SAMPLES / "speech.wav", "-o", "clean.wav", *options)
     expected = audiosep.denoise(noisy, sr, noise=room if options else None)
     np.testing.assert_allclose(audiosep.load("clean.wav")[0], expected, atol=1e-6)
@@ -97,9 +110,10 @@ def test_rank_counts_the_notes(cli):
 def test_regroup_reproduces_and_merges(cli, name):
     cli("separate", SAMPLES / f"{name}.wav", "-k", 3, "--start", 1.2345, "--no-plots")
     folder = Path("separated", name)
-    before, (one, two, three) = snapshot(folder), wavs(folder).values()
+    before = audio_in(folder)
+    one, two, three = wavs(folder).values()
     cli("regroup", folder, "source_1=1", "source_2=2", "source_3=3")
-    assert all(snapshot(folder)[file] == before[file] for file in before if file.endswith(".wav"))
+    assert audio_in(folder) == before
     cli("regroup", folder, "drums=1,3")
     assert list(wavs(folder)) == ["drums", "rest"]
     np.testing.assert_allclose(list(wavs(folder).values()), [one + three, two], atol=1e-6)
@@ -145,10 +159,10 @@ def test_foreign_and_newer_files_are_named(cli, refused):
         "misshapen.npz": "damaged",
         "pickled.npz": "damaged",
         "foreign.npz": "not an audiosep",
+        "mix.wav": "not an audiosep",
+        STORED / "model_v1_blind/model.npz": "holds 'audiosep model'",
     }
-    for name, reason in (
-        reasons | {"mix.wav": "not an audiosep", STORED / "model_v1_blind/model.npz": "holds 'audiosep model'"}
-    ).items():
+    for name, reason in reasons.items():
         assert reason in refused("separate", "mix.wav", "--dictionary", name)
 
 
@@ -180,15 +194,18 @@ def test_mistakes_get_one_line_and_leave_nothing(refused, line, status, message)
     assert [path.name for path in Path().iterdir()] == ["mix.wav"]
 
 
-@pytest.mark.parametrize(
-    "name", ["-a b.c", "{x} [1] $a_$ <b>&%s", "鳥の声 طائر 🐦", "..", *["\udce9 \x1b\n"] * (sys.platform == "linux")]
-)
+NAMES = ["-a b.c", "{x} [1] $a_$ &%s", "鳥の声 طائر 🐦", ".."]
+if sys.platform == "linux":
+    NAMES += ["<b> a", "\udce9 \x1b\n"]
+
+
+@pytest.mark.parametrize("name", NAMES)
 @pytest.mark.filterwarnings("error")
 def test_any_name_works(cli, name):
     Path("mix.wav").rename(f"{name}.wav")
     said = cli("separate", "--", f"{name}.wav")
     (folder,) = Path("separated").iterdir()
-    assert folder.name == name or name == ".."
+    assert folder.name == ("...wav" if name == ".." else name)
     assert len(said.splitlines()) == 4
     cli("regroup", folder, "--", f"{name.split()[0]}=1")
     cli("denoise", "--plot", "--", f"{name}.wav")
@@ -197,8 +214,11 @@ def test_any_name_works(cli, name):
 
 def test_a_terminal_that_is_not_utf8(cli):
     Path("mix.wav").rename("鳥.wav")
-    line, env = [*COMMAND, "separate", "鳥.wav", "--no-plots"], os.environ | {"PYTHONIOENCODING": "ascii"}
-    assert b"separated/\\u9ce5" in subprocess.run(line, env=env, capture_output=True, check=True).stderr
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(
+        [*COMMAND, "separate", "鳥.wav", "--no-plots"], env=ascii_only, capture_output=True, check=True
+    )
+    assert f"separated{os.sep}\\u9ce5".encode() in done.stderr
 
 
 @pytest.mark.parametrize("command", program.commands)
