@@ -15,9 +15,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from .lanes import BYTES
+from .lanes import BYTES, CACHE_LINE
 
-CACHE_LINE = 64  # bytes
 _KERNEL_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 _RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 

@@ -1,6 +1,6 @@
 """Noise reduction for recordings and live audio, by semi-supervised NMF."""
 
-from .model import MAX_ATTENUATION
+from .noise_filter import MAX_ATTENUATION
 from .offline import Split, denoise, denoise_blocks, split_noise
 from .stream import Denoiser
 

@@ -1,6 +1,7 @@
 """Denoising a whole recording, a block at a time."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..io.samples import Layout, as_array, as_floats
 from ..signal.blocks import Block, read_blocks
 from .analysis import FRAME_RATE, Analysis
 from .context import Passage
-from .model import MAX_ATTENUATION, Model
+from .noise_filter import MAX_ATTENUATION, NoiseFilter
 
 PASSAGE = 32 * FRAME_RATE  # frames modelled at once, at most
 MARGIN = 10 * FRAME_RATE  # of context on each side, beyond which the model has all but forgotten
@@ -42,6 +43,7 @@ def denoise(
     Parameters
     ----------
     audio : (samples,), (channels, samples) or (samples, channels). Integers are PCM.
+    sr : The sample rate.
     noise : A clip of the noise alone at the same rate, or a Dictionary of it.
     target : A Dictionary of the sound to keep, in place of speech.
     max_attenuation : The most that any band is turned down, in dB. 0 returns the input.
@@ -69,12 +71,18 @@ def split_noise(
     axis: int | None = None,
     threads: int | None = None,
 ) -> Split:
-    """What `denoise` returns, and what it removed."""
+    """What `denoise` returns, and what it removed.
+
+    Parameters
+    ----------
+    audio, sr, noise, target, max_attenuation, axis, threads : As in `denoise`.
+    """
     audio = as_array(audio)
     recording, layout = Recording.from_array(audio, sr, axis)
     with using_threads(threads):
-        model = Model.choose(recording.sr, noise, target, max_attenuation, axis if audio.ndim == 2 else None)
-        removed = np.concatenate([block.removed for block in _split_blocks(recording, model)], axis=1)
+        noise_axis = axis if audio.ndim == 2 else None
+        noise_filter = NoiseFilter.choose(recording.sr, noise, target, max_attenuation, noise_axis)
+        removed = np.concatenate([block.removed for block in _split_blocks(recording, noise_filter)], axis=1)
     return _subtract(audio, removed, layout)
 
 
@@ -85,11 +93,12 @@ def denoise_blocks(
     target: Dictionary | None = None,
     max_attenuation: float = MAX_ATTENUATION,
 ) -> Iterator[Split]:
-    """Consecutive float32 pieces, (channels, samples), in memory that does not depend on length.
+    """A `recording` in consecutive float32 pieces, (channels, samples), in memory that does not depend on length.
 
-    `noise` may also be a Recording, at any rate. Iterate inside `using_threads`.
+    `target` and `max_attenuation` are as in `denoise`. So is `noise`, which may also be a Recording at any
+    rate. Iterate inside `using_threads`.
     """
-    return _split_blocks(recording, Model.choose(recording.sr, noise, target, max_attenuation))
+    return _split_blocks(recording, NoiseFilter.choose(recording.sr, noise, target, max_attenuation))
 
 
 def _subtract(audio: np.ndarray, removed: np.ndarray, layout: Layout) -> Split:
@@ -99,36 +108,50 @@ def _subtract(audio: np.ndarray, removed: np.ndarray, layout: Layout) -> Split:
     return Split(clean, layout.cast(samples - as_floats(clean, samples.dtype)))
 
 
-def _split_blocks(recording: Recording, model: Model) -> Iterator[Split]:
+def _split_blocks(recording: Recording, noise_filter: NoiseFilter) -> Iterator[Split]:
     analysis = Analysis(recording.sr)
-    framing, runs = analysis.framing, analysis.runs(recording)
+    framing = analysis.framing
 
     def render(job: tuple[Block, np.ndarray]) -> np.ndarray:
         """The block's audio and its noise, stacked so that `join` keeps them aligned."""
         block, gains = job
         spectra = block.spectra()
-        spectra *= analysis.spread(1 - gains.T)
+        spectra *= analysis.spread(1 - gains)
         piece = np.stack([block.audio, recording.at_own_level(framing.synthesise(spectra))])
         piece[0, :, -framing.overlap :] = 0  # the next block brings these samples whole
         return piece
 
-    gains = _gains(recording, analysis, model).windows((run.start, run.stop) for run in runs)
-    jobs = zip(read_blocks(recording, framing, runs, margin=0), gains, strict=True)
-    for audio, removed in framing.join(parallel_stream(render, jobs), recording.length):
+    runs = analysis.runs(recording)
+    blocks = read_blocks(recording, framing, runs, margin=0)
+    gains = _recut(_gains_by_passage(recording, analysis, noise_filter), runs)
+    pieces = parallel_stream(render, zip(blocks, gains, strict=True))
+    for audio, removed in framing.join(pieces, recording.length):
         yield Split(audio - removed, removed)
 
 
-def _gains(recording: Recording, analysis: Analysis, model: Model) -> Recording:
-    """Magnitudes and gains are signals too, with a channel for each band, and can be read as such."""
-    frames, bands = analysis.framing.frame_count(recording.length), analysis.columns
-    magnitudes = Recording(lambda: (piece.T for piece in analysis.read(recording)), FRAME_RATE, bands, frames, 1)
-    passages = even_spans(frames, -(-frames // PASSAGE))
-    spans = [(max(start - MARGIN, 0), min(stop + MARGIN, frames)) for start, stop in passages]
+def _gains_by_passage(recording: Recording, analysis: Analysis, noise_filter: NoiseFilter) -> Iterator[np.ndarray]:
+    """Consecutive pieces of (frames, bands). Two at once would double the memory, and save a sixth of the time."""
+    frames = analysis.framing.frame_count(recording.length)
+    passages = [range(*span) for span in even_spans(frames, math.ceil(frames / PASSAGE))]
+    contexts = [range(max(passage.start - MARGIN, 0), min(passage.stop + MARGIN, frames)) for passage in passages]
+    magnitudes = _recut(analysis.read(recording), contexts)
+    for passage, context, V in zip(passages, contexts, magnitudes, strict=True):
+        first = passage.start - context.start
+        yield noise_filter.gains(V, Passage())[first : first + len(passage)]
 
-    def estimate(job: tuple[np.ndarray, tuple[int, int], tuple[int, int]]) -> np.ndarray:
-        V, (start, stop), (first, _) = job
-        return model.gains(np.ascontiguousarray(V.T), Passage())[start - first : stop - first].T
 
-    jobs = zip(magnitudes.windows(spans), passages, spans, strict=True)
-    # One passage at a time: two at once would double the memory, and save only a sixth of the time.
-    return Recording(lambda: map(estimate, jobs), FRAME_RATE, bands, frames, 1)
+def _recut(pieces: Iterable[np.ndarray], runs: Iterable[range]) -> Iterator[np.ndarray]:
+    """Consecutive pieces of (frames, bands), read once, as other runs of frames.
+
+    Runs may overlap, but never go back or leave a gap. What comes out must not be written to.
+    """
+    pieces = iter(pieces)
+    held = next(pieces)
+    held_from = 0
+    for run in runs:
+        parts = [held[run.start - held_from :]]
+        while sum(map(len, parts)) < len(run):
+            parts.append(next(pieces))
+        held = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        held_from = run.start
+        yield held[: len(run)]

@@ -1,4 +1,4 @@
-"""The trained parameters, which scripts/train_speech.py makes.
+"""The trained parameters, which `python -m training.denoiser` makes.
 
 They are trained on 80 speakers of LibriSpeech (Panayotov et al. 2015, CC BY 4.0) in synthetic noise.
 """
@@ -13,7 +13,8 @@ from ..io.archive import reading_archive
 from ..nmf.arrays import Array
 
 PATH = Path(__file__).with_name("speech.npz")
-KIND, VERSION = "denoiser", 1
+KIND = "denoiser"
+VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Weights:
     # Two blurs across bands, (bands, bands). They are not trained.
     narrow: Array
     wide: Array
-    # The gain rule's two rounds.
+    # The network's two rounds: into its hidden units from cells' cues, frames' cues and bands; and out of them.
     first_cells: Array
     first_frames: Array
     first_bands: Array

@@ -35,7 +35,13 @@ ODDS = np.where(SEMITONES == 0, 4, 1)  # of being drawn with each transposition
 
 @dataclass(frozen=True, eq=False)
 class Dictionary:
-    """Magnitude templates of one sound, as `patches` (rank, frames, bins), and the STFT they are for."""
+    """Magnitude templates of one sound, and the STFT that they are for. `learn` makes one.
+
+    Parameters
+    ----------
+    patches : The templates, (rank, an odd number of frames, bins).
+    sr, n_fft, hop_length : Their sample rate, window and hop.
+    """
 
     patches: np.ndarray = field(repr=False)
     sr: int
@@ -45,12 +51,7 @@ class Dictionary:
     def __post_init__(self) -> None:
         bins = Framing.choose(check_rate(self.sr), self.n_fft, self.hop_length).bins
         shape = np.shape(self.patches)
-        if (
-            len(shape) != 3
-            or not 1 <= shape[0] <= MAX_RANK
-            or shape[1] not in range(1, MAX_SPAN + 1, 2)
-            or shape[2] != bins
-        ):
+        if not _is_patch_shape(shape, bins):
             raise InputError(f"patches has shape {shape}: give (rank, an odd number of frames, {bins})")
         if not check_entries("patches", self.patches):
             raise InputError("patches are all zero: learn from an example that is not silent")
@@ -66,26 +67,32 @@ class Dictionary:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(f"{self.sr} {self.n_fft} {self.hop_length}".encode() + self.patches.tobytes()).hexdigest()
+        """Identifies the content, whatever file it came from."""
+        settings = f"{self.sr} {self.n_fft} {self.hop_length}"
+        return hashlib.sha256(settings.encode() + self.patches.tobytes()).hexdigest()
 
     def templates_for(self, sr: int, n_fft: int) -> np.ndarray:
-        """`templates` on the bins of another sample rate and window."""
+        """`templates` on the bins of another sample rate `sr` and window `n_fft`."""
         return regrid(self.templates.T, self.sr / self.n_fft, _bin_edges(sr, n_fft)).T
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the dictionary to `path`, as .npz."""
         with replacing(Path(path)) as partial:
             write_archive(partial, "dictionary", VERSION, vars(self))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Dictionary":
+        """Read what `save` wrote to `path`."""
         with reading_archive(path, "dictionary", VERSION) as stored:
-            settings = (stored[name].item() for name in ("sr", "n_fft", "hop_length"))
-            return cls(stored["patches"].astype(np.float32, casting="same_kind"), *settings)
+            patches = stored["patches"].astype(np.float32, casting="same_kind")
+            return cls(patches, stored["sr"].item(), stored["n_fft"].item(), stored["hop_length"].item())
 
 
 class _Moment(NamedTuple):
-    luck: float
-    patch: np.ndarray
+    """A candidate for a template. Those with the lowest `lot` are kept."""
+
+    lot: float
+    patch: np.ndarray  # (SPAN, bins), not yet transposed
     sr: int
     semitones: float
 
@@ -93,40 +100,68 @@ class _Moment(NamedTuple):
 def learn(
     audio: Any, sr: int, *, rank: int = RANK, seed: int = 0, axis: int | None = None, threads: int | None = None
 ) -> Dictionary:
-    """A dictionary of up to `rank` templates from an example of a sound, or from a list of arrays."""
-    clips = audio if isinstance(audio, list | tuple) and audio and isinstance(audio[0], np.ndarray) else [audio]
+    """A dictionary of a sound, from examples of it alone.
+
+    Parameters
+    ----------
+    audio : (samples,), (channels, samples) or (samples, channels), or a list of such arrays.
+    sr : The sample rate.
+    rank : The most templates to keep.
+    seed : Of the draw.
+    axis : Which axis is time; by default the longer.
+    threads : Defaults to the CPUs available. It never changes the result.
+    """
+    is_list_of_clips = isinstance(audio, list | tuple) and len(audio) > 0 and isinstance(audio[0], np.ndarray)
+    clips = audio if is_list_of_clips else [audio]
+    recordings = (Recording.from_array(clip, sr, axis)[0] for clip in clips)
     with using_threads(threads):
-        return learn_from((Recording.from_array(clip, sr, axis)[0] for clip in clips), rank, seed)
+        return learn_from(recordings, rank, seed)
 
 
 def learn_from(recordings: Iterable[Recording], rank: int = RANK, seed: int = 0) -> Dictionary:
-    """Any number of recordings, at any rates, in bounded memory."""
-    rank, (rng,) = check_integer("rank", rank, 1, MAX_RANK), generators(seed, 1)
+    """`learn` from any number of recordings, at any rates, in bounded memory."""
+    rank = check_integer("rank", rank, 1, MAX_RANK)
+    (rng,) = generators(seed, 1)
     candidates = (moment for recording in recordings for moment in _moments(recording, rank, rng))
-    moments = heapq.nsmallest(rank, candidates, key=lambda moment: moment.luck)
+    moments = heapq.nsmallest(rank, candidates, key=lambda moment: moment.lot)
     if not moments:
         raise InputError("the examples are silent: give a recording of the sound")
+
     sr = max(moment.sr for moment in moments)
     framing = Framing.choose(sr)
-    patches = []
-    for moment in moments:
-        bin_hz = moment.sr / Framing.choose(moment.sr).n_fft * 2 ** (moment.semitones / 12)
-        patch = regrid(moment.patch, bin_hz, _bin_edges(sr, framing.n_fft))
-        patches.append(patch / (patch.sum() or 1))
-    return Dictionary(np.array(patches), sr, framing.n_fft, framing.hop_length)
+    edges_hz = _bin_edges(sr, framing.n_fft)
+    patches = np.array([_transposed(moment, edges_hz) for moment in moments])
+    return Dictionary(patches, sr, framing.n_fft, framing.hop_length)
 
 
 def _moments(recording: Recording, most: int, rng: np.random.Generator) -> Iterator[_Moment]:
-    """Moments with exponential lots, so that the lowest are a draw in proportion to loudness."""
+    """Up to `most` of each block. The lowest lots are a draw in proportion to loudness (Efraimidis & Spirakis 2006)."""
     framing = Framing.choose(recording.sr)
+    around = np.arange(SPAN) - SPAN // 2
     for block in read_blocks(recording, framing, block_runs(recording, framing), margin=SPAN // 2):
-        magnitudes = np.sqrt((np.abs(block.spectra()) ** 2).mean(axis=0))
+        magnitudes = np.sqrt((np.abs(block.spectra()) ** 2).mean(axis=0))  # (frames, bins)
         loudness = magnitudes.sum(axis=1)
-        frames = np.flatnonzero(loudness[block.own]) + block.own.start
-        lots = rng.exponential(size=(len(frames), len(ODDS))) / np.outer(loudness[frames], ODDS)
-        for frame, shift in zip(*np.unravel_index(np.argsort(lots, axis=None)[:most], lots.shape), strict=True):
-            patch = magnitudes.take(frames[frame] + np.arange(SPAN) - SPAN // 2, axis=0, mode="clip")
-            yield _Moment(lots[frame, shift], patch, recording.sr, SEMITONES[shift])
+        sounding = np.flatnonzero(loudness[block.own]) + block.own.start
+        odds = np.outer(loudness[sounding], ODDS)  # (frames, transpositions)
+        lots = rng.exponential(size=odds.shape) / odds
+        for winner in np.argsort(lots, axis=None)[:most]:
+            row, shift = divmod(winner, len(SEMITONES))
+            patch = magnitudes.take(sounding[row] + around, axis=0, mode="clip")
+            yield _Moment(lots[row, shift], patch, recording.sr, SEMITONES[shift])
+
+
+def _transposed(moment: _Moment, edges_hz: np.ndarray) -> np.ndarray:
+    """The moment's patch at its new pitch, on the dictionary's bins, summing to one."""
+    bin_hz = moment.sr / Framing.choose(moment.sr).n_fft
+    patch = regrid(moment.patch, bin_hz * 2 ** (moment.semitones / 12), edges_hz)
+    return patch / (patch.sum() or 1)
+
+
+def _is_patch_shape(shape: tuple[int, ...], bins: int) -> bool:
+    if len(shape) != 3:
+        return False
+    rank, frames, found_bins = shape
+    return 1 <= rank <= MAX_RANK and frames % 2 == 1 and frames <= MAX_SPAN and found_bins == bins
 
 
 def _bin_edges(sr: int, n_fft: int) -> np.ndarray:

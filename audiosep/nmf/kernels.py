@@ -1,18 +1,23 @@
-"""The solver's compiled inner loops. Importing this module imports numba."""
+"""The solver's compiled inner loops. Importing this module imports numba.
+
+They check no bounds, and allocate nothing: callers pass `scratch`. Where a kernel takes `first` and
+`last`, each thread works on its own span.
+"""
 
 import math
-from typing import Any
 
 import numba
+import numpy as np
 from numba.extending import overload
 
 from ..compute import lanes
 from ..compute.jit import helper, kernel
-from ..compute.lanes import BYTES, at_least, load, prefetch, repeat, store
+from ..compute.lanes import BYTES, Vector, at_least, load, prefetch, repeat, store
 from . import arrays, losses, penalties, ratios
 
 ROWS = 32  # of a panel at a time, so that both parts stay in the first-level cache
 
+# The formulas are those that arrays and tensors use, compiled for vectors.
 _is_parts = helper(losses.is_parts)
 _is_divergence = helper(losses.is_divergence)
 _kl_divergence = helper(losses.kl_divergence)
@@ -24,61 +29,65 @@ _smoothed_ratio = numba.njit(inline="always")(penalties.smoothed_ratio)
 
 
 @overload(arrays.log, inline="always")
-def _log_of_lanes(x):  # type: ignore[no-untyped-def]
+def _log_of_vector(x):  # type: ignore[no-untyped-def]
     return lambda x: lanes.log(x)
 
 
 @overload(ratios.bounded, inline="always")
-def _bounded_lanes(ratio):  # type: ignore[no-untyped-def]
+def _bounded_vector(ratio):  # type: ignore[no-untyped-def]
     return lambda ratio: lanes.clip(ratio, ratios.LEAST_RATIO, ratios.MOST_RATIO)
 
 
-@helper
-def _product(C: Any, row: int, first: int, count: int, panel: Any, start: Any) -> Any:
-    """start + C[row : row + 4, first : first + count] @ panel[:count], as four rows of lanes."""
-    a = b = c = d = start
-    for j in range(count):
-        values = load(panel, j, 0)
-        a = a + repeat(C, row, first + j) * values
-        b = b + repeat(C, row + 1, first + j) * values
-        c = c + repeat(C, row + 2, first + j) * values
-        d = d + repeat(C, row + 3, first + j) * values
-    return a, b, c, d
-
-
-@helper
-def _project(out: Any, Y: Any, first: int, count: int, part: Any, zero: Any) -> None:
-    """out += Y[:, first : first + count] @ part[:count]"""
-    for k in range(0, len(Y), 4):
-        a, b, c, d = _product(Y, k, first, count, part, zero)
-        store(out, k, 0, load(out, k, 0) + a)
-        store(out, k + 1, 0, load(out, k + 1, 0) + b)
-        store(out, k + 2, 0, load(out, k + 2, 0) + c)
-        store(out, k + 3, 0, load(out, k + 3, 0) + d)
-
-
 @kernel
-def pack(V: Any, scale: Any, floor: Any, panels: Any, first: int, last: int) -> None:
-    """Copy V / scale + floor into panels of one vector's width, padded with the floor."""
+def pack(V: np.ndarray, scale: float, floor: float, panels: np.ndarray, first: int, last: int) -> None:
+    """Copy V / scale + floor into `panels` (panels, rows, one vector of columns), padded with the floor."""
     _, height, width = panels.shape
     for index in range(first, last):
-        panel, source = panels[index], V[:, index * width : (index + 1) * width]
-        direct = source.shape[1] == width and source.strides[1] == source.itemsize
+        columns = V[:, index * width : (index + 1) * width]
+        rows_are_vectors = columns.shape[1] == width and columns.strides[1] == columns.itemsize
         for top in range(0, height, ROWS):
-            out, rows = panel[top : top + ROWS], source[top : top + ROWS]
+            source = columns[top : top + ROWS]
+            out = panels[index][top : top + ROWS]
             for row in range(len(out)):
                 store(out, row, 0, 0)
-            for lane in range(0 if direct else rows.shape[1]):
-                for row in range(len(rows)):
-                    out[row, lane] = rows[row, lane]
+            if not rows_are_vectors:
+                for lane in range(source.shape[1]):
+                    for row in range(len(source)):
+                        out[row, lane] = source[row, lane]
             for row in range(len(out)):
-                values = load(rows, row, 0) if direct and row < len(rows) else load(out, row, 0)
-                store(out, row, 0, values / scale + floor)
+                if rows_are_vectors and row < len(source):
+                    store(out, row, 0, load(source, row, 0) / scale + floor)
+                else:
+                    store(out, row, 0, load(out, row, 0) / scale + floor)
 
 
 @helper
-def _terms(v: Any, u: Any, beta: float, costed: bool, zero: Any) -> Any:
-    """The loss's two parts and, if `costed`, its value."""
+def _product(C: np.ndarray, row: int, first: int, count: int, panel: np.ndarray, start: Vector) -> tuple[Vector, ...]:
+    """start + C[row : row + 4, first : first + count] @ panel[:count], as four vectors that stay in registers."""
+    sum0 = sum1 = sum2 = sum3 = start
+    for j in range(count):
+        values = load(panel, j, 0)
+        sum0 = sum0 + repeat(C, row, first + j) * values
+        sum1 = sum1 + repeat(C, row + 1, first + j) * values
+        sum2 = sum2 + repeat(C, row + 2, first + j) * values
+        sum3 = sum3 + repeat(C, row + 3, first + j) * values
+    return sum0, sum1, sum2, sum3
+
+
+@helper
+def _project(out: np.ndarray, Y: np.ndarray, first: int, count: int, part: np.ndarray, zero: Vector) -> None:
+    """out += Y[:, first : first + count] @ part[:count]"""
+    for k in range(0, len(Y), 4):
+        sums = _product(Y, k, first, count, part, zero)
+        store(out, k, 0, load(out, k, 0) + sums[0])
+        store(out, k + 1, 0, load(out, k + 1, 0) + sums[1])
+        store(out, k + 2, 0, load(out, k + 2, 0) + sums[2])
+        store(out, k + 3, 0, load(out, k + 3, 0) + sums[3])
+
+
+@helper
+def _terms(v: Vector, u: Vector, beta: float, costed: bool, zero: Vector) -> tuple[Vector, Vector, Vector]:
+    """The loss's two parts and, if `costed`, its value, for data v and model u."""
     if beta == 0:
         a, b = _is_parts(v, u)
         return a, b, _is_divergence(v, u) if costed else zero
@@ -92,142 +101,212 @@ def _terms(v: Any, u: Any, beta: float, costed: bool, zero: Any) -> Any:
 
 @kernel
 def dense_gradient(
-    panels: Any,
-    weights: Any,
-    X: Any,
-    Y: Any,
+    panels: np.ndarray,
+    weights: np.ndarray,
+    X: np.ndarray,
+    Y: np.ndarray,
     loss: tuple[float, float, bool, bool],
-    out: Any,
-    scratch: Any,
+    out: np.ndarray,
+    scratch: np.ndarray,
     first: int,
     last: int,
 ) -> None:
-    """Fill out[0] with P, out[1] with Q if `both`, and out[2, 0] with each column's cost if `costed`.
+    """Fill out[0] with P, out[1] with Q if `with_q`, and out[2, 0] with each column's cost if `costed`.
 
     The model is Yᵀ @ X + floor. Y is padded with zeros to multiples of four, and X to whole panels.
-    `weights` are panels too, one under another, or empty.
+    `weights` are panels too, one under another, or empty. `TileView` is the same in plain array code.
     """
-    beta, floor, both, costed = loss
-    rank, height, width = len(Y), panels.shape[1], panels.shape[2]
-    x, p, q, A, B, spare = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4], scratch[5]
-    store(spare, 0, 0, 0)
-    zero = load(spare, 0, 0)
+    beta, floor, with_q, costed = loss
+    _, height, width = panels.shape
+    rank = len(Y)
+    needs_model = beta != 2 or with_q or costed
+    # One panel's columns of X, P and Q.
+    x = scratch[0]
+    p = scratch[1]
+    q = scratch[2]
+    # The loss's parts for some of its rows. B holds the model first.
+    A = scratch[3]
+    B = scratch[4]
+    store(scratch[5], 0, 0, 0)
+    zero = load(scratch[5], 0, 0)
+
     for panel in range(first, last):
-        column, cost = panel * width, zero
+        column = panel * width
+        cost = zero
         for k in range(rank):
             store(x, k, 0, load(X, k, column))
             store(p, k, 0, 0)
             store(q, k, 0, 0)
+
         for top in range(0, height, ROWS):
-            V, count, subtotal = panels[panel, top:], min(ROWS, height - top), zero
-            if beta == 2 and not both and not costed:
+            V = panels[panel, top:]
+            count = min(ROWS, height - top)
+            first_weight = panel * height + top
+            if not needs_model:
                 _project(p, Y, top, count, V, zero)
                 continue
+
             for row in range(0, count, 4):
                 for later in range(row + ROWS, row + ROWS + 4):  # or memory would idle during the products
                     prefetch(V, later, 0)
                     if len(weights):
-                        prefetch(weights, panel * height + top + later, 0)
-                a, b, c, d = _product(Y.T, top + row, 0, rank, x, zero + floor)
-                store(B, row, 0, a)
-                store(B, row + 1, 0, b)
-                store(B, row + 2, 0, c)
-                store(B, row + 3, 0, d)
+                        prefetch(weights, first_weight + later, 0)
+                model = _product(Y.T, top + row, 0, rank, x, zero + floor)
+                store(B, row, 0, model[0])
+                store(B, row + 1, 0, model[1])
+                store(B, row + 2, 0, model[2])
+                store(B, row + 3, 0, model[3])
+
+            subtotal = zero
             for row in range(count):
                 a, b, value = _terms(load(V, row, 0), load(B, row, 0), beta, costed, zero)
                 if len(weights):
-                    weight = load(weights, panel * height + top + row, 0)
-                    a, b, value = a * weight, b * weight, value * weight
+                    weight = load(weights, first_weight + row, 0)
+                    a = a * weight
+                    b = b * weight
+                    value = value * weight
                 store(A, row, 0, a)
                 store(B, row, 0, b)
                 subtotal = subtotal + value
+
             _project(p, Y, top, count, A, zero)
-            if both:
+            if with_q:
                 _project(q, Y, top, count, B, zero)
             cost = cost + subtotal
+
         store(out[2], 0, column, cost)
         for k in range(rank):
             store(out[0], k, column, load(p, k, 0))
-            if both:
+            if with_q:
                 store(out[1], k, column, load(q, k, 0))
 
 
 @kernel
 def sparse_kl_gradient(
-    starts: Any, rows: Any, values: Any, X: Any, Y: Any, floor: float, U: Any, P: Any, first: int, last: int
+    starts: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+    Xt: np.ndarray,
+    Yt: np.ndarray,
+    floor: float,
+    U: np.ndarray,
+    Pt: np.ndarray,
+    first: int,
+    last: int,
 ) -> None:
-    """Fill U with the model at the stored entries of a CSC matrix, and P. Factors come transposed."""
+    """For a CSC matrix (`starts`, `rows`, `values`), fill U with the model at its entries, and add to Pt.
+
+    The factors and P are transposed: Xt and Pt are (columns, rank), and Yt is (rows, rank).
+    """
     for column in range(first, last):
+        x = Xt[column]
+        p = Pt[column]
         for entry in range(starts[column], starts[column + 1]):
-            x, y, p, u = X[column], Y[rows[entry]], P[column], floor
+            y = Yt[rows[entry]]
+            model = floor
             for k in range(len(x)):
-                u += x[k] * y[k]
-            U[entry] = u
-            ratio = values[entry] / u
+                model += x[k] * y[k]
+            U[entry] = model
+            ratio = values[entry] / model
             for k in range(len(x)):
                 p[k] += ratio * y[k]
 
 
 @kernel
-def hals_sweeps(X: Any, P: Any, gram: Any, rows: Any, sweeps: int, floor: float, scratch: Any) -> None:
-    """`steps.hals` in place, one vector of columns at a time."""
-    x, p, width = scratch[0], scratch[1], scratch.shape[2]
-    for column in range(0, X.shape[1], width):
-        count = min(width, X.shape[1] - column)
-        for k in range(len(X)):
+def hals_sweeps(
+    X: np.ndarray, P: np.ndarray, gram: np.ndarray, rows: np.ndarray, sweeps: int, floor: float, scratch: np.ndarray
+) -> None:
+    """`steps.hals` in place, on one vector of columns at a time. `scratch` is (2, rank, one vector)."""
+    rank, columns = X.shape
+    width = scratch.shape[2]
+    x = scratch[0]
+    p = scratch[1]
+    for column in range(0, columns, width):
+        count = min(width, columns - column)
+        for k in range(rank):
             for lane in range(count):
-                x[k, lane], p[k, lane] = X[k, column + lane], P[k, column + lane]
+                x[k, lane] = X[k, column + lane]
+                p[k, lane] = P[k, column + lane]
         for _ in range(sweeps):
             for k in rows:
                 residual = load(p, k, 0)
-                for j in range(len(X)):
+                for j in range(rank):
                     residual = residual - repeat(gram, k, j) * load(x, j, 0)
-                store(x, k, 0, at_least(load(x, k, 0) + residual / repeat(gram, k, k), floor))
+                best = load(x, k, 0) + residual / repeat(gram, k, k)
+                store(x, k, 0, at_least(best, floor))
         for k in rows:
             for lane in range(count):
                 X[k, column + lane] = x[k, lane]
 
 
 @kernel
-def carry(X: Any, stepped: Any, previous: Any, weight: float, overshoot: float, floor: float, out: Any) -> None:
-    """`momentum._by_ratios`, for at least one vector of columns. The last vector overlaps the one before."""
+def carry(
+    X: np.ndarray,
+    stepped: np.ndarray,
+    previous: np.ndarray,
+    weight: float,
+    overshoot: float,
+    floor: float,
+    out: np.ndarray,
+) -> None:
+    """`ratios.carried` into `out`, for at least one vector of columns. With `overshoot`, columns keep their sums."""
+    rank, columns = X.shape
     width = BYTES // X.itemsize
-    for first in range(0, X.shape[1], width):
-        column = min(first, X.shape[1] - width)
-        plain = moved = load(X, 0, column) * 0
-        for k in range(len(X)):
+    for first in range(0, columns, width):
+        column = min(first, columns - width)  # the last vector overlaps the one before
+        zero = load(X, 0, column) * 0
+        stepped_sum = zero
+        carried_sum = zero
+        for k in range(rank):
             step = load(stepped, k, column)
             further = _carried(load(X, k, column), step, load(previous, k, column), weight, overshoot)
             store(out, k, column, at_least(further, floor))
-            plain, moved = plain + step, moved + further
-        for k in range(len(X) if overshoot else 0):
-            store(out, k, column, at_least(load(out, k, column) * (plain / moved), floor))
+            stepped_sum = stepped_sum + step
+            carried_sum = carried_sum + further
+        if overshoot:
+            for k in range(rank):
+                rescaled = load(out, k, column) * (stepped_sum / carried_sum)
+                store(out, k, column, at_least(rescaled, floor))
 
 
 @kernel
-def smooth_sweep(H: Any, P: Any, Q: Any, weight: Any, floor: Any, scratch: Any) -> None:
-    """`steps.smoothed` in place, for the exponent ½. Q may have a single column."""
-    frames = H.shape[1]
-    row, moved, p, q = scratch[0], scratch[1], scratch[2], scratch[3]
-    for k in range(len(H)):
+def smooth_sweep(H: np.ndarray, P: np.ndarray, Q: np.ndarray, weight: float, floor: float, scratch: np.ndarray) -> None:
+    """`steps.smoothed` in place, for the exponent ½. Q may have one column. `scratch` is (4, frames + 2)."""
+    rank, frames = H.shape
+    padded = scratch[0]  # a row of H, with each end frame as its own neighbour
+    moved = scratch[1]
+    p = scratch[2]
+    q = scratch[3]
+    for k in range(rank):
         for n in range(frames):
-            row[n + 1], p[n], q[n] = H[k, n], P[k, n], Q[k, min(n, Q.shape[1] - 1)]
-        row[0], row[frames + 1] = row[1], row[frames]
-        for first in range(2):
+            padded[n + 1] = H[k, n]
+            p[n] = P[k, n]
+            q[n] = Q[k, min(n, Q.shape[1] - 1)]
+        padded[0] = padded[1]
+        padded[frames + 1] = padded[frames]
+        for parity in range(2):
             for n in range(frames):  # all of them, because a loop without gaps is vectorised
-                moved[n] = row[n + 1] * math.sqrt(_smoothed_ratio(p[n], q[n], row[n], row[n + 1], row[n + 2], weight))
-            for n in range(first, frames, 2):
-                H[k, n] = row[n + 1] = max(moved[n], floor)
+                ratio = _smoothed_ratio(p[n], q[n], padded[n], padded[n + 1], padded[n + 2], weight)
+                moved[n] = padded[n + 1] * math.sqrt(ratio)
+            for n in range(parity, frames, 2):
+                padded[n + 1] = max(moved[n], floor)
+                H[k, n] = padded[n + 1]
 
 
 @kernel
-def smooth_is_sweep(H: Any, P: Any, Q: Any, lam: float) -> None:
+def smooth_is_sweep(H: np.ndarray, P: np.ndarray, Q: np.ndarray, lam: float) -> None:
     """Févotte's (2011) smoothed H step in place: frame by frame, the positive root of ah² + bh = z."""
-    last = H.shape[1] - 1
-    for k in range(len(H)):
-        for n in range(last + 1):
-            a = Q[k, n] + (lam / H[k, n + 1] if n < last else 0)
-            b = lam * ((n > 0) - (n < last))
-            z = P[k, n] * H[k, n] ** 2 + (lam * H[k, n - 1] if n > 0 else 0)
+    rank, frames = H.shape
+    for k in range(rank):
+        for n in range(frames):
+            a = Q[k, n]
+            b = 0.0
+            z = P[k, n] * H[k, n] ** 2
+            if n > 0:
+                b += lam
+                z += lam * H[k, n - 1]
+            if n < frames - 1:
+                a += lam / H[k, n + 1]
+                b -= lam
             root = math.sqrt(b * b + 4 * a * z)
-            H[k, n] = 2 * z / (b + root) if b > 0 else (root - b) / (2 * a)
+            H[k, n] = 2 * z / (b + root) if b > 0 else (root - b) / (2 * a)  # whichever form does not cancel

@@ -18,7 +18,8 @@ class Bands:
         """Each band is about 1 / `resolution` of its frequency wide, and at least a bin."""
         edges = [0]
         while edges[-1] < framing.bins:
-            edges.append(min(edges[-1] + max(1, round(edges[-1] / resolution)), framing.bins))
+            width = max(1, round(edges[-1] / resolution))
+            edges.append(min(edges[-1] + width, framing.bins))
         return cls(np.array(edges), sr / framing.n_fft)
 
     def __len__(self) -> int:
@@ -42,10 +43,12 @@ class Bands:
         from .pooling import pool_power
 
         spectra = np.asarray(spectra, np.result_type(spectra, np.complex64))
-        spectra = spectra if spectra.strides[-1] == spectra.itemsize else spectra.copy()
+        if spectra.strides[-1] != spectra.itemsize:
+            spectra = spectra.copy()
         real = spectra.real.dtype
         out = np.empty((len(self), spectra.shape[1]), real)
-        pool_power(spectra.view(real), self.edges, np.empty((1, self.edges[-1]), real), out)
+        scratch = np.empty((1, self.edges[-1]), real)
+        pool_power(spectra.view(real), self.edges, scratch, out)
         return out
 
     def spread(self, values: np.ndarray) -> np.ndarray:
@@ -54,13 +57,20 @@ class Bands:
 
 
 def regrid(magnitudes: np.ndarray, bin_hz: float, edges_hz: np.ndarray) -> np.ndarray:
-    """Spectra (..., bins) in other bands, keeping their power. Above their range they fade like 1/f."""
-    bins, power = magnitudes.shape[-1], magnitudes.astype(float) ** 2
+    """`magnitudes` (..., bins), `bin_hz` apart, as (..., bands) between `edges_hz`, keeping their power.
+
+    Above their range they fade like 1/f.
+    """
+    bins = magnitudes.shape[-1]
+    power = magnitudes.astype(float) ** 2
+    edges = np.maximum(edges_hz / bin_hz + 0.5, 0)  # in bins, from the lower edge of the first
+    edge_bins = np.minimum(edges.astype(int), bins - 1)
+    fractions = np.minimum(edges, bins) - edge_bins
+
+    # The power above each edge, summed from the quiet end, which loses no digits.
+    above = np.cumsum(power[..., ::-1], axis=-1)[..., ::-1]
+    above = above[..., edge_bins] - power[..., edge_bins] * fractions
     # The very top of a recording is shaped by its anti-aliasing filter, so look a little lower.
-    top = power[..., bins * 7 // 10 : bins * 9 // 10 + 1].mean(axis=-1, keepdims=True)
-    position = np.maximum(edges_hz / bin_hz + 0.5, 0)
-    whole = np.minimum(position.astype(int), bins - 1)
-    above = np.cumsum(power[..., ::-1], axis=-1)[..., ::-1]  # from the quiet end, which loses no digits
-    above = above[..., whole] - power[..., whole] * (np.minimum(position, bins) - whole)
-    above += top * bins * bins / np.maximum(position, bins)
+    top_power = power[..., bins * 7 // 10 : bins * 9 // 10 + 1].mean(axis=-1, keepdims=True)
+    above += top_power * bins * bins / np.maximum(edges, bins)
     return np.sqrt(np.maximum(-np.diff(above), 0)).astype(np.float32)

@@ -32,7 +32,8 @@ class Block:
 
     def resynthesised(self) -> np.ndarray:
         """What `synthesise` would make of its own frames' spectra, with no transform."""
-        weights, first = self.framing.coverage(len(self.frames)), self.own.start * self.framing.hop_length
+        weights = self.framing.coverage(len(self.frames))
+        first = self.own.start * self.framing.hop_length
         return self.audio[:, first : first + len(weights)] * self.gain * weights
 
 
@@ -41,15 +42,17 @@ class Columns:
 
     def __init__(self, recording: Recording, framing: Framing) -> None:
         frames = framing.frame_count(recording.length)
-        self._stride = -(-frames // COLUMNS)
+        self._stride = math.ceil(frames / COLUMNS)
         edges = np.append(np.arange(0, frames, self._stride), frames)
         samples = (edges * framing.hop_length - framing.overlap / 2).clip(0, recording.length)
         self.seconds = (samples + recording.offset) / recording.sr  # of the columns' edges
 
     def zeros(self, *shape: int) -> np.ndarray:
+        """An empty picture, (*shape, columns)."""
         return np.zeros((*shape, len(self.seconds) - 1), np.float32)
 
     def add(self, picture: np.ndarray, frames: range, values: np.ndarray) -> None:
+        """Add `values` (..., frames) to the columns of `picture` in which these `frames` lie."""
         columns, starts = np.unique(np.array(frames) // self._stride, return_index=True)
         picture[..., columns[0] : columns[-1] + 1] += np.add.reduceat(values, starts, axis=-1) / self._stride
 
@@ -72,8 +75,10 @@ def thinned(runs: Sequence[range], frames: int) -> list[range]:
 
 
 def read_blocks(recording: Recording, framing: Framing, runs: Sequence[range], margin: int = MARGIN) -> Iterator[Block]:
+    """A block for each of `runs`, which must be in order, with up to `margin` frames of context on each side."""
     count = framing.frame_count(recording.length)
     widened = [(max(run.start - margin, 0), min(run.stop + margin, count)) for run in runs]
     windows = recording.windows(framing.span(*frames) for frames in widened)
     for run, (first, _), audio in zip(runs, widened, windows, strict=True):
-        yield Block(run, slice(run.start - first, run.stop - first), audio, framing, recording.gain)
+        own = slice(run.start - first, run.stop - first)
+        yield Block(run, own, audio, framing, recording.gain)

@@ -23,9 +23,14 @@ def shares(parts: np.ndarray, exponent: float = 1) -> np.ndarray:
 def wiener_masks(W: Any, H: Any, groups: Sequence[Sequence[int]] | None = None, *, exponent: float = 1) -> np.ndarray:
     """Masks (sources, bins, frames) that add up to one, to multiply the complex spectrogram by.
 
-    `groups` lists each source's components, or gives one source label a component; by default every
-    component is a source. `exponent` is 1 if W @ H models power, and 2 if it models magnitude.
+    Parameters
+    ----------
+    W, H : The factors, (bins, rank) and (rank, frames).
+    groups : Each source's components, or one source label a component. By default every component is a source.
+    exponent : 1 if W @ H models power, and 2 if it models magnitude.
 
+    Examples
+    --------
     >>> wiener_masks([[1.0, 3.0]], [[1.0], [1.0]]).ravel().tolist()
     [0.25, 0.75]
     """
@@ -41,6 +46,7 @@ def wiener_masks(W: Any, H: Any, groups: Sequence[Sequence[int]] | None = None, 
 def _members(groups: Any, rank: int) -> list[list[int]]:
     if groups is None:
         return [[component] for component in range(rank)]
-    if len(groups) == rank and all(map(np.isscalar, groups)):
+    are_labels = len(groups) == rank and all(map(np.isscalar, groups))
+    if are_labels:
         return [np.flatnonzero(np.asarray(groups) == label).tolist() for label in np.unique(groups)]
     return [list(members) for members in groups]

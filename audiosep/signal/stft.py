@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..compute.tensors import to_numpy
 from ..compute.threads import parallel_map, using_threads
 from ..errors import InputError, check_integer
 from ..io.samples import as_array, as_floats, check_finite, check_rate, time_axis
@@ -16,6 +17,7 @@ from ..io.samples import as_array, as_floats, check_finite, check_rate, time_axi
 WINDOW_SECONDS = 0.093
 DEFAULT_RATE = 22_050
 MAX_WINDOW = 1 << 18
+QUICK_SIZES = [factor * 2**power for power in range(3, 17) for factor in (2, 3)]
 CHUNK = 1 << 18  # samples of frames transformed at a time, which stay in cache
 
 
@@ -33,12 +35,11 @@ class Framing:
     def choose(cls, sr: int, n_fft: Any = None, hop_length: Any = None, seconds: float = WINDOW_SECONDS) -> "Framing":
         """By default, the quick FFT size nearest to `seconds`, and a quarter of it."""
         if n_fft is None:
-            sizes = [factor << power for power in range(3, 17) for factor in (2, 3)]
-            n_fft = min(sizes, key=lambda size: abs(math.log(size / (seconds * sr))))
+            n_fft = min(QUICK_SIZES, key=lambda size: abs(math.log(size / (seconds * sr))))
         n_fft = check_integer("n_fft", n_fft, 2, MAX_WINDOW)
-        return cls(
-            n_fft, max(n_fft // 4, 1) if hop_length is None else check_integer("hop_length", hop_length, 1, n_fft)
-        )
+        if hop_length is None:
+            hop_length = max(n_fft // 4, 1)
+        return cls(n_fft, check_integer("hop_length", hop_length, 1, n_fft))
 
     @property
     def bins(self) -> int:
@@ -52,16 +53,18 @@ class Framing:
     def window(self) -> np.ndarray:
         """A half period of a sine. With less than half overlap it is flat between sine tapers."""
         taper = min(self.overlap, self.n_fft / 2) or 0.5
-        edge = np.minimum(np.arange(self.n_fft), np.arange(self.n_fft)[::-1]) + 0.5
-        return np.sin(np.pi / 2 * np.minimum(edge / taper, 1))
+        samples = np.arange(self.n_fft)
+        from_nearer_end = np.minimum(samples, samples[::-1]) + 0.5
+        return np.sin(np.pi / 2 * np.minimum(from_nearer_end / taper, 1))
 
     @cached_property
     def synthesis_window(self) -> np.ndarray:
-        phase = np.arange(self.n_fft) % self.hop_length
-        return self.window / np.bincount(phase, self.window**2)[phase]
+        """The window over the sum of its overlapping squares, which inverts exactly (Griffin & Lim 1984)."""
+        place_in_hop = np.arange(self.n_fft) % self.hop_length
+        return self.window / np.bincount(place_in_hop, self.window**2)[place_in_hop]
 
     def frame_count(self, length: int) -> int:
-        return -(-(length + self.overlap) // self.hop_length)
+        return math.ceil((length + self.overlap) / self.hop_length)
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """The samples that frames first to last − 1 cover."""
@@ -83,8 +86,9 @@ class Framing:
     def synthesise(self, spectra: np.ndarray) -> np.ndarray:
         """Overlap-add: all the samples in the frames' span. `overlap` at each end await their neighbours."""
         *leading, count, _ = spectra.shape
-        hop, parts = self.hop_length, -(-self.n_fft // self.hop_length)
-        out = np.zeros((*leading, count + parts - 1, hop), spectra.real.dtype)
+        hop = self.hop_length
+        parts = math.ceil(self.n_fft / hop)
+        out = np.zeros((*leading, count + parts - 1, hop), spectra.real.dtype)  # one hop a row
         window = self.synthesis_window.astype(out.dtype)
 
         def transform(chunk: slice) -> None:
@@ -92,7 +96,9 @@ class Framing:
             frames *= window
             for part in range(parts):
                 piece = frames[..., part * hop : (part + 1) * hop]
-                out[..., chunk.start + part : chunk.start + part + piece.shape[-2], : piece.shape[-1]] += piece
+                rows, width = piece.shape[-2:]
+                first = chunk.start + part
+                out[..., first : first + rows, :width] += piece
 
         chunks = self._chunks(spectra)
         for apart in (chunks[::2], chunks[1::2]):  # neighbours overlap, so they never run together
@@ -110,18 +116,22 @@ class Framing:
 
     def join(self, pieces: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
         """Finished audio, `length` samples in all, from `synthesise` on consecutive runs of frames."""
-        position, tail = -self.overlap, None
+        position = -self.overlap  # of the next piece's first sample
+        tail = None
         for piece in pieces:
             if tail is not None:
                 piece[..., : self.overlap] += tail
             finished = piece.shape[-1] - self.overlap
             tail = piece[..., finished:].copy()
-            if (audio := piece[..., max(-position, 0) : min(finished, length - position)]).size:
+            audio = piece[..., max(-position, 0) : min(finished, length - position)]
+            if audio.size:
                 yield audio
             position += finished
 
     def _chunks(self, spectra: np.ndarray) -> list[slice]:
-        size = max(CHUNK // (self.n_fft * math.prod(spectra.shape[:-2])), self.n_fft // self.hop_length + 1)
+        channels = math.prod(spectra.shape[:-2])
+        fewest_frames = self.n_fft // self.hop_length + 1  # so that only neighbouring chunks overlap
+        size = max(CHUNK // (self.n_fft * channels), fewest_frames)
         return [slice(first, first + size) for first in range(0, spectra.shape[-2], size)]
 
 
@@ -136,18 +146,32 @@ def stft(
 ) -> np.ndarray:
     """The complex spectrogram, (..., bins, frames), unscaled and under a sine window.
 
-    `n_fft` defaults to about 93 ms at `sr`, and `hop_length` to a quarter of it. The audio is padded
-    with n_fft − hop_length zeros in front and at least as many behind, so every sample can be rebuilt.
+    The audio is padded with n_fft − hop_length zeros in front and at least as many behind, so every
+    sample can be rebuilt.
 
+    Parameters
+    ----------
+    audio : Samples, with any number of other axes. Integers are PCM.
+    n_fft : The window's length. It defaults to about 93 ms.
+    hop_length : The step between frames. It defaults to a quarter of the window.
+    sr : The sample rate, which only sets the default window.
+    axis : Which axis is time; by default the longer of two, and otherwise the last.
+    threads : Defaults to the CPUs available. It never changes the result.
+
+    Examples
+    --------
     >>> stft(np.ones(4000), n_fft=1024, hop_length=512).shape
     (513, 9)
     """
-    framing, array = Framing.choose(check_rate(sr), n_fft, hop_length), as_array(audio)
+    framing = Framing.choose(check_rate(sr), n_fft, hop_length)
+    array = as_array(audio)
     array = np.moveaxis(array, time_axis(array, axis), -1)
     if not array.size:
         raise InputError(f"audio is empty, with shape {array.shape}: give at least one sample")
-    dtype, length = np.float64 if array.dtype == np.float64 else np.float32, array.shape[-1]
-    padded = np.zeros((*array.shape[:-1], framing.frame_count(length) * framing.hop_length + framing.overlap), dtype)
+    dtype = np.float64 if array.dtype == np.float64 else np.float32
+    *leading, length = array.shape
+    start, stop = framing.span(0, framing.frame_count(length))
+    padded = np.zeros((*leading, stop - start), dtype)
     padded[..., framing.overlap : framing.overlap + length] = as_floats(array, dtype)
     check_finite(padded.reshape(-1, padded.shape[-1]), offset=-framing.overlap)
     with using_threads(threads):
@@ -162,22 +186,32 @@ def istft(
     n_fft: int | None = None,
     threads: int | None = None,
 ) -> np.ndarray:
-    """Audio, (..., samples), from spectra (..., bins, frames). It inverts `stft` exactly.
+    """Audio, (..., samples), from spectra. It inverts `stft` exactly.
 
-    Give the original `length` to drop the padding at the end, and `n_fft` if it was odd.
+    Parameters
+    ----------
+    X : Spectra, (..., bins, frames).
+    hop_length : As given to `stft`.
+    length : The original number of samples, to drop the padding at the end.
+    n_fft : As given to `stft`. It is needed only if it was odd.
+    threads : Defaults to the CPUs available. It never changes the result.
 
+    Examples
+    --------
     >>> istft(stft([1.0, 2.0, 3.0], n_fft=8), length=3).round(9).tolist()
     [1.0, 2.0, 3.0]
     """
-    X = np.asarray(X)
+    X = np.asarray(to_numpy(X))
     if X.ndim < 2 or X.shape[-2] < 2 or not X.size or X.dtype.kind not in "fc":
         raise InputError(f"X has shape {X.shape} and dtype {X.dtype}: give spectra as (..., bins, frames)")
     framing = Framing.choose(DEFAULT_RATE, n_fft or 2 * (X.shape[-2] - 1), hop_length)
     if framing.bins != X.shape[-2]:
         raise InputError(f"n_fft is {n_fft}, which makes {framing.bins} bins, but X has {X.shape[-2]}: match stft's")
-    complete = max(X.shape[-1] * framing.hop_length - framing.overlap, 0)
-    length = complete if length is None else check_integer("length", length, 0)
+    if length is None:
+        length = max(X.shape[-1] * framing.hop_length - framing.overlap, 0)
+    length = check_integer("length", length, 0)
     with using_threads(threads):
         audio = framing.synthesise(X.swapaxes(-1, -2))[..., framing.overlap : framing.overlap + length]
-    missing = length - audio.shape[-1]
-    return np.pad(audio, [(0, 0)] * (audio.ndim - 1) + [(0, missing)]) if missing else audio
+    if missing := length - audio.shape[-1]:
+        audio = np.pad(audio, [(0, 0)] * (audio.ndim - 1) + [(0, missing)])
+    return audio

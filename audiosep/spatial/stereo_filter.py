@@ -1,109 +1,194 @@
-"""The multichannel Wiener filter, which splits a stereo spectrogram by direction.
+"""The multichannel Wiener filter, which splits a stereo spectrogram by direction (Duong, Vincent & Gribonval 2010).
 
-Every point is a sum of Gaussians, one a direction. Their variances are found by EM, each round drawn
-towards the rank-one model of the direction's spectrogram: its mean spectrum times its loudness.
+A point x is a sum of Gaussians, one for each direction a, with covariances v · (aaᴴ + diffusion · I).
+The variances v are found by EM, each round drawn towards the rank-one model of the direction's
+spectrogram: its mean spectrum times its loudness. Importing this module imports numba.
+
+In the kernel, a complex vector is a pair (real, imaginary), and a direction's left part is real.
 """
 
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from ..compute.jit import aligned, helper, kernel
-from ..compute.lanes import BYTES, at_least, interleave, load, repeat, sqrt, store, unzip
+from ..compute.lanes import BYTES, Vector, at_least, interleave, load, repeat, sqrt, store, unzip
 from .directions import Directions
 
 ROUNDS = 4
-WIDTH = BYTES // 4
+WIDTH = BYTES // 4  # bins in a vector
 TINY = 1e-12
+DEEPEST_CANCELLATION = 1e-3  # of a point's power, that the first guess believes
+
+Complex: TypeAlias = tuple[Vector, Vector]
+Hermitian: TypeAlias = tuple[Vector, Vector, Complex]  # a 2 × 2 matrix: its diagonal, then the entry below it
 
 
 def split_by_direction(spectra: np.ndarray, directions: Directions, n_fft: int) -> np.ndarray:
-    """Images (directions, 2, frames, bins) that add up to `spectra` (2, frames, bins)."""
-    count, (_, frames, bins) = len(directions), spectra.shape
-    padding = ((0, 0), (0, 0), (0, -bins % WIDTH))
-    X, steering = np.pad(spectra, padding), np.pad(directions.steering(n_fft), padding)
-    a = np.array([steering[:, 0].real, steering[:, 1].real, steering[:, 1].imag])
-    images, sizes = np.empty((count, *X.shape), X.dtype), np.empty((frames, count, X.shape[2]), np.float32)
-    spectrum, loudness = np.ones(sizes.shape[1:], np.float32), np.ones(sizes.shape[:2], np.float32)
-    arrays = X.view(np.float32), a, sizes, spectrum, loudness, images.view(np.float32), aligned((count,), np.float32)
-    for step in range(ROUNDS + 1):
-        _round(*arrays, directions.diffusion, step == 0, step == ROUNDS)
-        if step < ROUNDS:
-            loudness[:] = sizes @ np.ones(sizes.shape[2], np.float32)
-            spectrum[:] = (np.ones(frames, np.float32) @ sizes.reshape(frames, -1)).reshape(count, -1)
-            loudness /= loudness.sum(axis=0)
+    """Images (directions, 2, frames, bins) that add up to complex64 `spectra` (2, frames, bins)."""
+    count = len(directions)
+    _, frames, bins = spectra.shape
+    to_whole_vectors = ((0, 0), (0, 0), (0, -bins % WIDTH))
+    X = np.pad(spectra, to_whole_vectors)
+    padded_bins = X.shape[2]
+    left, right = np.pad(directions.steering(n_fft), to_whole_vectors).swapaxes(0, 1)
+    steering = np.array([left.real, right.real, right.imag])
+
+    images = np.empty((count, *X.shape), X.dtype)
+    deviations = np.empty((frames, count, padded_bins), np.float32)
+    spectrum = np.ones((count, padded_bins), np.float32)
+    loudness = np.ones((frames, count), np.float32)
+    variances = aligned((count,), np.float32)
+    arrays = (X.view(np.float32), steering, deviations, spectrum, loudness, images.view(np.float32), variances)
+
+    for step in range(ROUNDS):
+        _round(*arrays, directions.diffusion, first=step == 0, last=False)
+        # Sums, as matrix products because those are quicker.
+        spectrum[:] = (np.ones(frames, np.float32) @ deviations.reshape(frames, -1)).reshape(count, -1)
+        loudness[:] = deviations @ np.ones(padded_bins, np.float32)
+        loudness /= loudness.sum(axis=0)
+    _round(*arrays, directions.diffusion, first=False, last=True)
     return images[..., :bins]
-
-
-@helper
-def _load_complex(pairs: Any, row: int, column: int) -> Any:
-    return unzip(load(pairs, row, 2 * column), load(pairs, row, 2 * column + WIDTH))
-
-
-@helper
-def _store_complex(pairs: Any, row: int, column: int, real: Any, imag: Any) -> None:
-    first, second = interleave(real, imag)
-    store(pairs, row, 2 * column, first)
-    store(pairs, row, 2 * column + WIDTH, second)
 
 
 @kernel
 def _round(
-    X: Any,
-    a: Any,
-    sizes: Any,
-    spectrum: Any,
-    loudness: Any,
-    images: Any,
-    v: Any,
+    X: np.ndarray,  # (2, frames, 2 × bins), as real and imaginary pairs
+    steering: np.ndarray,  # (3, directions, bins): left, right's real part, right's imaginary part
+    deviations: np.ndarray,  # (frames, directions, bins): √v
+    spectrum: np.ndarray,  # (directions, bins)
+    loudness: np.ndarray,  # (frames, directions)
+    images: np.ndarray,  # (directions, 2, frames, 2 × bins)
+    variances: np.ndarray,  # (directions, WIDTH), scratch space
     diffusion: float,
     first: bool,
     last: bool,
 ) -> None:
-    """Update `sizes`, each direction's standard deviation, or in the last round fill `images`.
+    """Update `deviations` or, in the `last` round, fill `images`. The `first` round starts from a guess."""
+    frames, count, bins = deviations.shape
+    planes = (steering[0], steering[1], steering[2])
+    X_left = X[0]
+    X_right = X[1]
+    for n in range(frames):
+        deviation = deviations[n]
+        for f in range(0, bins, WIDTH):
+            x_left = _load_complex(X_left, n, f)
+            x_right = _load_complex(X_right, n, f)
+            power = _squared(x_left) + _squared(x_right) + TINY
 
-    A point is x = (lr + i·li, rr + i·ri), and a direction is a = (a0, a1 + i·a2).
-    """
-    left, right, A0, A1, A2 = X[0], X[1], a[0], a[1], a[2]
-    for n in range(len(sizes)):
-        size = sizes[n]
-        for f in range(0, size.shape[1], WIDTH):
-            (lr, li), (rr, ri) = _load_complex(left, n, f), _load_complex(right, n, f)
-            level = lr * lr + li * li + rr * rr + ri * ri + TINY
-            total = p = sr = si = level * 0
-            for d in range(len(v)):
-                a0, a1, a2 = load(A0, d, f), load(A1, d, f), load(A2, d, f)
+            # Σ v · aaᴴ: its trace, its first entry and the entry below that.
+            zero = power * 0
+            trace = zero
+            corner = zero
+            cross = (zero, zero)
+            for d in range(count):
+                a_left, a_right = _load_direction(planes, d, f)
                 if first:  # by how little of the point is left when this direction is cancelled
-                    real, imag = a1 * lr - a2 * li - a0 * rr, a1 * li + a2 * lr - a0 * ri
-                    nearness = level / (real * real + imag * imag + 1e-3 * level)
+                    remainder = _minus(_times(a_right, x_left), _scaled(x_right, a_left))
+                    nearness = power / (_squared(remainder) + DEEPEST_CANCELLATION * power)
                     variance = nearness * nearness
                 else:
+                    own = load(deviation, d, f)
                     typical = load(spectrum, d, f) * repeat(loudness, n, d)
-                    variance = load(size, d, f) * sqrt(load(size, d, f) * typical) + TINY
-                store(v, d, 0, variance)
-                total, variance = total + variance, variance * a0
-                p, sr, si = p + variance * a0, sr + variance * a1, si + variance * a2
-            # The covariance over its trace is [[p, s*], [s, q]]. It becomes its inverse, and y is that times x.
-            unit = 1 / total
-            p, q, sr, si = p * unit + diffusion, 1 - p * unit + diffusion, sr * unit, si * unit
-            inverse = 1 / (p * q - sr * sr - si * si)
-            p, q, sr, si = q * inverse, p * inverse, 0 - sr * inverse, 0 - si * inverse
-            y0r, y0i = p * lr + sr * rr + si * ri, p * li + sr * ri - si * rr
-            y1r, y1i = q * rr + sr * lr - si * li, q * ri + sr * li + si * lr
-            for d in range(len(v) - 1, 0 if last else -1, -1):
-                a0, a1, a2, share = load(A0, d, f), load(A1, d, f), load(A2, d, f), load(v, d, 0) * unit
-                real, imag = share * (a0 * y0r + a1 * y1r + a2 * y1i), share * (a0 * y0i + a1 * y1i - a2 * y1r)
+                    variance = own * sqrt(own * typical) + TINY
+                store(variances, d, 0, variance)
+                trace = trace + variance
+                corner = corner + variance * a_left * a_left
+                cross = _plus(cross, _scaled(a_right, variance * a_left))
+
+            # The covariance is taken over its trace, so that nothing overflows.
+            unit = 1 / trace
+            precision = _inverse((corner * unit + diffusion, 1 - corner * unit + diffusion, _scaled(cross, unit)))
+            y_left, y_right = _applied(precision, x_left, x_right)
+
+            # The first direction's image is what the others leave, so that rounding loses nothing.
+            for d in range(count - 1, 0 if last else -1, -1):
+                a_left, a_right = _load_direction(planes, d, f)
+                share = load(variances, d, 0) * unit
+                source = _scaled(_plus(_scaled(y_left, a_left), _times_conjugate(y_right, a_right)), share)
                 if last:
                     stray = share * diffusion
-                    br, bi = a0 * real + stray * y0r, a0 * imag + stray * y0i
-                    cr, ci = a1 * real - a2 * imag + stray * y1r, a1 * imag + a2 * real + stray * y1i
-                    _store_complex(images[d, 0], n, f, br, bi)
-                    _store_complex(images[d, 1], n, f, cr, ci)
-                    lr, li, rr, ri = lr - br, li - bi, rr - cr, ri - ci
+                    image_left = _plus(_scaled(source, a_left), _scaled(y_left, stray))
+                    image_right = _plus(_times(source, a_right), _scaled(y_right, stray))
+                    _store_complex(images[d, 0], n, f, image_left)
+                    _store_complex(images[d, 1], n, f, image_right)
+                    x_left = _minus(x_left, image_left)
+                    x_right = _minus(x_right, image_right)
                 else:
-                    gain = p * a0 * a0 + q * (a1 * a1 + a2 * a2) + 2 * a0 * (sr * a1 + si * a2)
-                    doubt = (level if first else total) * share * at_least(1 - share * gain, TINY)
-                    store(size, d, f, sqrt(real * real + imag * imag + doubt + TINY * TINY))
-            if last:  # the first direction takes what is left, so that rounding loses nothing
-                _store_complex(images[0, 0], n, f, lr, li)
-                _store_complex(images[0, 1], n, f, rr, ri)
+                    unexplained = at_least(1 - share * _quadratic_form(precision, a_left, a_right), TINY)
+                    posterior_variance = (power if first else trace) * share * unexplained  # a guess has no scale
+                    store(deviation, d, f, sqrt(_squared(source) + posterior_variance + TINY * TINY))
+            if last:
+                _store_complex(images[0, 0], n, f, x_left)
+                _store_complex(images[0, 1], n, f, x_right)
+
+
+@helper
+def _load_direction(planes: tuple[np.ndarray, ...], direction: int, f: int) -> tuple[Vector, Complex]:
+    return load(planes[0], direction, f), (load(planes[1], direction, f), load(planes[2], direction, f))
+
+
+@helper
+def _load_complex(pairs: np.ndarray, frame: int, f: int) -> Complex:
+    return unzip(load(pairs, frame, 2 * f), load(pairs, frame, 2 * f + WIDTH))
+
+
+@helper
+def _store_complex(pairs: np.ndarray, frame: int, f: int, z: Complex) -> None:
+    first, second = interleave(z[0], z[1])
+    store(pairs, frame, 2 * f, first)
+    store(pairs, frame, 2 * f + WIDTH, second)
+
+
+@helper
+def _inverse(matrix: Hermitian) -> Hermitian:
+    upper, lower, cross = matrix
+    scale = 1 / (upper * lower - cross[0] * cross[0] - cross[1] * cross[1])
+    return lower * scale, upper * scale, _scaled(cross, 0 - scale)
+
+
+@helper
+def _applied(matrix: Hermitian, left: Complex, right: Complex) -> tuple[Complex, Complex]:
+    """matrix @ (left, right)"""
+    upper, lower, cross = matrix
+    new_left = _plus(_scaled(left, upper), _times_conjugate(right, cross))
+    new_right = _plus(_scaled(right, lower), _times(left, cross))
+    return new_left, new_right
+
+
+@helper
+def _quadratic_form(matrix: Hermitian, left: Vector, right: Complex) -> Vector:
+    """aᴴ @ matrix @ a, for a = (left, right)"""
+    upper, lower, cross = matrix
+    return upper * left * left + lower * _squared(right) + 2 * left * (cross[0] * right[0] + cross[1] * right[1])
+
+
+@helper
+def _plus(z: Complex, w: Complex) -> Complex:
+    return z[0] + w[0], z[1] + w[1]
+
+
+@helper
+def _minus(z: Complex, w: Complex) -> Complex:
+    return z[0] - w[0], z[1] - w[1]
+
+
+@helper
+def _scaled(z: Complex, factor: Vector) -> Complex:
+    return z[0] * factor, z[1] * factor
+
+
+@helper
+def _times(z: Complex, w: Complex) -> Complex:
+    return z[0] * w[0] - z[1] * w[1], z[1] * w[0] + z[0] * w[1]
+
+
+@helper
+def _times_conjugate(z: Complex, w: Complex) -> Complex:
+    """z times the conjugate of w."""
+    return z[0] * w[0] + z[1] * w[1], z[1] * w[0] - z[0] * w[1]
+
+
+@helper
+def _squared(z: Complex) -> Vector:
+    return z[0] * z[0] + z[1] * z[1]

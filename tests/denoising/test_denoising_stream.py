@@ -11,7 +11,7 @@ from audiosep import InputError, load
 from audiosep.denoising import Denoiser
 from audiosep.denoising.analysis import Analysis
 from audiosep.denoising.context import Moment, Passage
-from audiosep.denoising.model import Model
+from audiosep.denoising.noise_filter import NoiseFilter
 
 from support import SAMPLES
 
@@ -79,9 +79,9 @@ def test_a_refused_chunk_leaves_the_stream_as_it_was():
 
 
 def test_frame_by_frame_gains_are_those_that_training_sees():
-    analysis, model = Analysis(SR), Model.choose(SR, SPEECH[:SR], None, 30)
+    analysis, model = Analysis(SR), NoiseFilter.choose(SR, SPEECH[:SR], None, 30)
     V = analysis.magnitudes(analysis.framing.analyse(SPEECH[None].astype(float)))
-    gains, moment = [], Moment()
+    gains, moment = [], Moment({})
     for frame in V:
         gains.append(model.gains(frame[None], moment := Moment(moment.memory))[0])
     np.testing.assert_allclose(gains, model.gains(V, Passage(live=True)), atol=1e-9)
