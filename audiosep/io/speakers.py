@@ -9,26 +9,27 @@ WAV_ORDER = (
     *("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR"),
     *("TC", "TFL", "TFC", "TFR", "TBL", "TBC", "TBR"),
 )
-# What FLAC and Vorbis take each number of channels for, in the order that Vorbis stores them.
+# What Vorbis and Opus take each number of channels for, in the order that they store them.
 VORBIS_ORDER: dict[int, Speakers] = {
     1: ("FC",),
     2: ("FL", "FR"),
     3: ("FL", "FC", "FR"),
     4: ("FL", "FR", "BL", "BR"),
-    5: ("FL", "FC", "FR", "SL", "SR"),
-    6: ("FL", "FC", "FR", "SL", "SR", "LFE"),
+    5: ("FL", "FC", "FR", "BL", "BR"),
+    6: ("FL", "FC", "FR", "BL", "BR", "LFE"),
     7: ("FL", "FC", "FR", "SL", "SR", "BC", "LFE"),
     8: ("FL", "FC", "FR", "SL", "SR", "BL", "BR", "LFE"),
 }
 
 
 def usual_speakers(channels: int) -> Speakers:
-    """What a player assumes of this many channels."""
-    return tuple(sorted(VORBIS_ORDER.get(channels, ()), key=WAV_ORDER.index))
+    """What FLAC, and a player that is not told, assume of this many `channels`."""
+    _, speakers = in_wav_order(VORBIS_ORDER.get(channels, ()))
+    return _with_side_surrounds(speakers) if channels > 4 else speakers
 
 
 def from_mask(mask: int, channels: int) -> Speakers:
-    """The speakers in a channel mask. Any channels beyond them are for no speaker."""
+    """The speakers that a `mask` gives to this many `channels`. Any channels beyond them are for no speaker."""
     return tuple(name for bit, name in enumerate(WAV_ORDER) if mask >> bit & 1)[:channels]
 
 

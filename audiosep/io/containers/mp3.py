@@ -3,6 +3,7 @@
 FFmpeg reads each part as a file of its own, so it trims the encoder's padding and never takes a tag for sound.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import BinaryIO, NamedTuple
@@ -20,6 +21,7 @@ KILOBITS = {  # by whether it is MPEG-1, and the layer
     (False, 3): (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160),
 }
 TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICSBEGIN")
+FRAME_OR_TAG = re.compile(rb"\xff|ID3[\x02-\x04]\x00")
 HEAD = 48  # bytes of a frame that hold its header and any count of frames
 PIECE = 1 << 16  # bytes searched at a time
 RUN = 3  # frames in a row that do not come by chance
@@ -53,7 +55,7 @@ def survey(file: BinaryIO) -> Survey:
         head = read_at(file, position, HEAD)
         frame = _frame(head)
         if frame is None:
-            position = _next_run(file, _after_tags(file, position), end)
+            position = _next_run(file, position, end)
             resumes = position < end and not head.startswith(TAGS)
             broken |= resumes and not parts[-1].promised
             continue
@@ -128,10 +130,14 @@ def _begins_run(file: BinaryIO, position: int) -> bool:
 
 
 def _next_run(file: BinaryIO, position: int, end: int) -> int:
-    for start in range(position, end, PIECE):
-        piece = read_at(file, start, PIECE)
-        found = -1
-        while (found := piece.find(b"\xff", found + 1)) >= 0:
-            if _begins_run(file, start + found):
-                return start + found
+    """Tags are stepped over, since a picture in one can look like frames."""
+    while position < end:
+        start = position
+        position += PIECE
+        for found in FRAME_OR_TAG.finditer(read_at(file, start, PIECE + 4)):
+            if found[0].startswith(b"ID3"):
+                position = max(_after_tags(file, start + found.start()), start + found.end())
+                break
+            if _begins_run(file, start + found.start()):
+                return start + found.start()
     return end

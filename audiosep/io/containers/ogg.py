@@ -2,6 +2,7 @@
 
 from typing import BinaryIO
 
+from ..speakers import VORBIS_ORDER, Speakers
 from .survey import Library, Survey, read_at, size_of, spans_from
 
 PAGE_HEADER = 27  # bytes, the last of which counts the segment sizes that follow
@@ -24,5 +25,19 @@ def survey(file: BinaryIO) -> Survey:
         flags = page[5]
         segments = page[PAGE_HEADER - 1]
         position += PAGE_HEADER + segments + sum(page[PAGE_HEADER : PAGE_HEADER + segments])
-    library = Library.LIBSNDFILE_UP_TO_STEREO if streams == 1 else Library.FFMPEG
-    return Survey(library, spans_from(links, end), "ogg", damaged=position > end or not flags & ENDS_STREAM)
+    return Survey(
+        Library.LIBSNDFILE if streams == 1 else Library.FFMPEG,
+        spans_from(links, end),
+        "ogg",
+        damaged=position > end or not flags & ENDS_STREAM,
+        speakers=_speakers(read_at(file, PAGE_HEADER + 1, 19).ljust(19, b"\0")),
+    )
+
+
+def _speakers(header: bytes) -> Speakers:
+    """From the first packet. Opus has other families of channels, which are for no speakers (RFC 7845)."""
+    if header.startswith(b"\x01vorbis"):
+        return VORBIS_ORDER.get(header[11], ())
+    if header.startswith(b"OpusHead") and header[18] == 1:
+        return VORBIS_ORDER.get(header[9], ())
+    return ()

@@ -28,7 +28,7 @@ class Survey:
     options: dict[str, str] = field(default_factory=dict)  # for the demuxer
     damaged: bool = False
     unfinished: bool = False  # the header counts less audio than there is
-    speakers: Speakers = ()
+    speakers: Speakers = ()  # in the order that libsndfile gives them
     metadata: Metadata = field(default_factory=Metadata)
 
 

@@ -8,6 +8,7 @@ import soundfile
 
 from ..containers import Survey
 from ..sndfile import reading
+from ..speakers import in_wav_order
 from .stream import BLOCK, Blocks, Form, Stream, UndecodableError, check_track
 
 UNKNOWN_LENGTH = 2**62  # frames, or more
@@ -26,10 +27,11 @@ def decode(path: Path, survey: Survey, track: int | None, stream: Stream, max_ch
                 raise UndecodableError
             check_track(path, track, 1)
             stream.form = Form(file.samplerate, file.channels)
-            stream.speakers = survey.speakers
+            order, stream.speakers = in_wav_order(survey.speakers)
+            in_order = stream.speakers == survey.speakers
             for block in file.float_blocks(BLOCK):
                 count += block.shape[1]
-                yield block
+                yield block if in_order else block[order]
             stream.damaged = survey.damaged or count < file.frames < UNKNOWN_LENGTH or _logged_a_cut(file.extra_info)
     except soundfile.SoundFileError as error:
         raise UndecodableError from error

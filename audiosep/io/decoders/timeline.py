@@ -9,8 +9,8 @@ JITTERY_FRAMES = {"vorbis": 1, "wmav1": 2, "wmav2": 2}  # these codecs' timestam
 MAX_GAP = 3600  # seconds; a longer one is a broken timestamp
 MAX_BROADCAST_GAP = 10  # seconds; in MPEG's streams a longer one is a new clock, and players go straight on
 BROADCAST = {"mpeg", "mpegts"}
-# Bare streams store no times. FFmpeg makes some up, and they go wrong when the rate changes.
-UNTIMED = {"aac", "ac3", "dts", "eac3", "loas", "mp3", "wav"}
+# These store no times after the first. FFmpeg makes some up, and they go wrong when frames or rates vary.
+UNTIMED = {"aac", "ac3", "avi", "dts", "eac3", "loas", "mp3", "wav"}
 
 
 class Timeline:
@@ -34,7 +34,8 @@ class Timeline:
         duration = frame.samples / frame.sample_rate
         self._longest_frame = max(self._longest_frame, duration)
         silence = 0.0
-        if frame.time is not None and frame.time_base and self._format not in UNTIMED:
+        trusted = self._format not in UNTIMED or not self.seconds
+        if trusted and frame.time is not None and frame.time_base:
             silence = self._gap_before(frame.time)
         self.seconds += silence + duration
         self._exact = False
