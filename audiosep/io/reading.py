@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError, file_errors
+from ..errors import InputError, check_number, file_errors
 from .decoders import Decoder, Stream, UndecodableError
 from .samples import MAX_CHANNELS, MAX_RATE, check_finite
+
+MAX_SECONDS = 1e9
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,16 @@ class Request:
     duration: float | None
     keep: float  # the most samples, over all channels, that are held in memory
 
-    def span(self, sr: int) -> tuple[int, float]:
-        """The first sample and the one after the last, at a rate of `sr`."""
-        first = round(self.start * sr)
-        if self.duration is None:
-            return first, math.inf
-        last = round((self.start + self.duration) * sr)
-        if last <= first:
-            raise InputError(f"duration is {self.duration:g} s, which holds no samples: give a longer one")
-        return first, last
+
+def sample_span(start: float, duration: float | None, sr: int) -> tuple[int, float]:
+    """The first sample and the one after the last, for `duration` seconds from `start` at a rate of `sr`."""
+    first = round(check_number("start", start, 0, MAX_SECONDS) * sr)
+    if duration is None:
+        return first, math.inf
+    last = round((start + check_number("duration", duration, 0, MAX_SECONDS)) * sr)
+    if last <= first:
+        raise InputError(f"duration is {duration:g} s, which holds no samples: give a longer one")
+    return first, last
 
 
 def check_file(path: Path) -> None:
@@ -82,7 +85,7 @@ class Reading:
     @property
     def offset(self) -> int:
         """Of the first sample, in the file."""
-        return self._request.span(self.stream.sr)[0]
+        return sample_span(self._request.start, None, self.stream.sr)[0]
 
     def blocks(self) -> Iterable[np.ndarray]:
         """The audio once more, in float32 pieces of (channels, samples)."""
@@ -109,7 +112,7 @@ class Reading:
             if not 1 <= stream.sr <= MAX_RATE or len(block) > MAX_CHANNELS:
                 limits = f"at most {MAX_CHANNELS} channels at {MAX_RATE} Hz"
                 raise InputError(f"{path} has {len(block)} channels at {stream.sr} Hz: convert it to {limits}")
-            first, last = self._request.span(stream.sr)
+            first, last = sample_span(self._request.start, self._request.duration, stream.sr)
             piece = block[:, max(first - position, 0) : int(min(last - position, block.shape[1]))]
             if piece.size:
                 yield piece

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, check_integer, check_number, file_errors
+from ..errors import InputError, check_integer, file_errors
 from .containers import survey_file
 from .decoders import BLOCK, decoders_for
 from .decoders.first_release import first_decoders_for
@@ -21,7 +21,6 @@ from .samples import Layout, channels_first, check_finite, check_rate
 from .speakers import Speakers
 
 KEPT = 1 << 24  # samples over all channels; a longer file is decoded again on every pass
-MAX_SECONDS = 1e9
 # A result records which rules turned its input into samples, since its model fits no others.
 FIRST_READER = 1
 READER = 2
@@ -43,7 +42,8 @@ class Recording:
     metadata: Metadata = field(default_factory=Metadata)
     warning: str | None = None
     reader: int = READER
-    request: Request | None = None
+    request: Request | None = None  # what was asked of the file
+    microphones: tuple["Recording", ...] = ()  # the files whose channels it has, if they are several
 
     @classmethod
     def from_array(
@@ -77,7 +77,7 @@ class Recording:
 
         It is held in memory if it has at most `keep` samples over all channels, which is KEPT by default.
         """
-        request = _request(Path(path), start, duration, keep)
+        request = Request(Path(path), start, duration, KEPT if keep is None else keep)
         if track is not None:
             track = check_integer("track", track)
         with file_errors("read", path):
@@ -94,17 +94,19 @@ class Recording:
         return replace(recording, track=track, metadata=metadata, warning=warning)
 
     @classmethod
-    def as_described(cls, path: Path, described: Mapping[str, Any]) -> "Recording":
-        """The file at `path`, read in the way that a result has `described` its input. Compare the digests after."""
-        start = described["offset"] / described["sample_rate"]
-        duration = described["length"] / described["sample_rate"]
+    def as_described(cls, path: Path, described: Mapping[str, Any], keep: float | None = None) -> "Recording":
+        """The file at `path`, read in the way that a result has `described` its input. Compare the digests after.
+
+        `keep` is as in `from_file`.
+        """
+        start, duration = described_range(described)
         if described.get("reader", FIRST_READER) != FIRST_READER:
-            return cls.from_file(path, start, duration, track=described.get("track"))
+            return cls.from_file(path, start, duration, track=described.get("track"), keep=keep)
         with suppress(InputError):
             recording = cls.from_file(path, start, duration)
             if recording.digest == described["sha256"]:
                 return recording
-        return cls._by_first_reader(_request(path, start, duration))
+        return cls._by_first_reader(Request(path, start, duration, KEPT))
 
     @classmethod
     def _by_first_reader(cls, request: Request) -> "Recording":
@@ -127,6 +129,11 @@ class Recording:
             speakers=reading.stream.speakers,
             request=request,
         )
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that it is read from."""
+        return [recording.path for recording in self.microphones or [self] if recording.path]
 
     @property
     def duration(self) -> float:
@@ -208,8 +215,7 @@ class Recording:
             yield window[:, : stop - start]
 
 
-def _request(path: Path, start: float, duration: float | None, keep: float | None = None) -> Request:
-    start = check_number("start", start, 0, MAX_SECONDS)
-    if duration is not None:
-        duration = check_number("duration", duration, 0, MAX_SECONDS)
-    return Request(path, start, duration, KEPT if keep is None else keep)
+def described_range(described: Mapping[str, Any]) -> tuple[float, float]:
+    """The start and the duration, in seconds, of the input that a result has `described`."""
+    sr = described["sample_rate"]
+    return described["offset"] / sr, described["length"] / sr

@@ -1,12 +1,13 @@
 """What the jobs have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 from ..errors import check_integer, check_number
 from ..io import Recording
+from ..io.microphones import read_microphones
 
 Progress = Callable[[float], object] | None
 
@@ -28,6 +29,10 @@ class Excerpt:
     def of(self, path: Path) -> Recording:
         """This part of the file at `path`."""
         return Recording.from_file(path, self.start, self.duration, track=self.track)
+
+    def of_microphones(self, paths: Sequence[Path]) -> Recording:
+        """This part of the recording whose channels are in the files at `paths`."""
+        return read_microphones(paths, self.start, self.duration, self.track)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Separating a file, and regrouping its result, in bounded memory."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,10 @@ from .job import Excerpt, Outcome, Progress
 
 @dataclass(frozen=True)
 class SeparateJob:
-    """`audiosep separate` for one file. Sources are named after the dictionaries' files."""
+    """`audiosep separate` for one file. Sources are named after the dictionaries' files.
+
+    The channels of the files in `other_microphones` follow that one's, as with --as-channels.
+    """
 
     settings: Settings = field(default_factory=Settings)
     output: Output = field(default_factory=Output)
@@ -29,9 +32,11 @@ class SeparateJob:
     dictionaries: tuple[Path, ...] = ()
     resume: bool = False
     threads: int | None = None
+    other_microphones: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "dictionaries", tuple(Path(path).absolute() for path in self.dictionaries))
+        for name in ("dictionaries", "other_microphones"):  # a worker may be in another folder
+            object.__setattr__(self, name, tuple(Path(path).absolute() for path in getattr(self, name)))
         self._request()  # so that a batch fails once, and not for every file
 
     @property
@@ -40,12 +45,12 @@ class SeparateJob:
 
     @property
     def needs(self) -> list[Path]:
-        return list(self.dictionaries)
+        return [*self.dictionaries, *self.other_microphones]
 
     def __call__(self, source: Path, output: Path, progress: Progress = None) -> Outcome:
         began = time.perf_counter()
         request = self._request()
-        recording = self.excerpt.of(source)
+        recording = self._read(source)
         settings = request.describe(recording.sr)
         with (
             using_threads(self.threads),
@@ -60,6 +65,11 @@ class SeparateJob:
             details = folder.finish(rendered, began)
         return Outcome(source, output, "done", recording.warning, details)
 
+    def _read(self, source: Path) -> Recording:
+        if self.other_microphones:
+            return self.excerpt.of_microphones([source, *self.other_microphones])
+        return self.excerpt.of(source)
+
     def _request(self) -> Request:
         names = check_names(path.stem for path in self.dictionaries) if self.dictionaries else ()
         return Request(self.settings, dict(zip(names, map(Dictionary.load, self.dictionaries), strict=True)))
@@ -69,7 +79,7 @@ def regroup_folder(
     folder: Path,
     groups: Mapping[str, Members],
     destination: Path | None = None,
-    source: Path | None = None,
+    inputs: Sequence[Path] = (),
     overwrite: bool = False,
     threads: int | None = None,
     progress: Progress = None,
@@ -81,11 +91,7 @@ def regroup_folder(
     model, described, settings = read_model(folder / MODEL)
     model = regrouped(model, groups)
     destination = destination or folder
-
-    def read(path: Path) -> Recording:
-        return Recording.as_described(path, described)
-
-    source, recording = find_input(described, folder, source, read)
+    recording = find_input(described, folder, inputs)
     output = Output(
         format=settings.get("format", ""),
         bit_depth=settings.get("bit_depth"),
@@ -93,8 +99,8 @@ def regroup_folder(
         overwrite=overwrite,
         metadata=metadata and bool(settings.get("metadata", True)),
     )
-    with using_threads(threads), result_folder(destination, recording, settings, output, [source]) as result:
+    with using_threads(threads), result_folder(destination, recording, settings, output, recording.paths) as result:
         result.check(regrouped=True, in_place=destination.samefile(folder))
         rendered = render(model, recording, partial(result.write_sources, model.names), progress=progress)
         details = result.finish(rendered, began)
-    return Outcome(source, destination, "done", recording.warning, details)
+    return Outcome(recording.paths[0], destination, "done", recording.warning, details)

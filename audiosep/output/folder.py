@@ -93,7 +93,7 @@ class ResultFolder:
         details = self._details(rendered, audio_files) | {"seconds": round(time.perf_counter() - began, 3)}
         claim.commit([*audio_files, *self._other_files], details, self.output.overwrite)
         if self.recording.path:
-            remember_input(claim.source, self.recording.path)
+            remember_input(claim.source, self.recording.paths)
         return details
 
     def _audio_files(self, names: Sequence[str]) -> list[str]:

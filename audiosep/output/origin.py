@@ -7,13 +7,15 @@ The absolute path goes only into a note in the user's own state folder.
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..io import Recording
+from ..io.microphones import line_up
+from ..io.recording import described_range
 
 PARENTS_OF_HOMES = {"home", "homes", "users"}
 
@@ -21,7 +23,10 @@ PARENTS_OF_HOMES = {"home", "homes", "users"}
 def describe_input(recording: Recording, folder: Path) -> dict[str, Any]:
     """What a result in `folder` records of its input, `recording`."""
     way = discreet_path(recording.path, folder) if recording.path else None
-    return recording.describe() | {"path": way}
+    described = recording.describe() | {"path": way}
+    if recording.microphones:
+        described["microphones"] = [describe_input(microphone, folder) for microphone in recording.microphones]
+    return described
 
 
 def discreet_path(file: Path, folder: Path) -> str | None:
@@ -42,33 +47,47 @@ def discreet_path(file: Path, folder: Path) -> str | None:
     return "../" * len(folder.relative_to(fork).parts) + way_down.as_posix()
 
 
-def remember_input(described: dict[str, Any], file: Path) -> None:
-    """Note for this user alone that the input that a result has `described` is `file`."""
-    with suppress(OSError, RuntimeError):  # without the note, `regroup` may have to ask for --input
-        note = _note(described)
-        note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        note.write_bytes(os.fsencode(file.absolute()))
+def remember_input(described: dict[str, Any], files: Sequence[Path]) -> None:
+    """Note for this user alone that the input that a result has `described` is in `files`."""
+    for each, file in zip(described.get("microphones", [described]), files, strict=True):
+        with suppress(OSError, RuntimeError):  # without the note, `regroup` may have to ask for --input
+            note = _note(each)
+            note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            note.write_bytes(os.fsencode(file.absolute()))
 
 
-def find_input(
-    described: dict[str, Any], folder: Path, given: Path | None, read: Callable[[Path], Recording]
-) -> tuple[Path, Recording]:
-    """The file and the recording that the result in `folder` has `described`.
+def find_input(described: dict[str, Any], folder: Path, given: Sequence[Path] = ()) -> Recording:
+    """The recording that the result in `folder` has `described`.
 
-    It is looked for at `given`, or else wherever it may be. `read` opens a file as the input was opened.
+    Its file, or each microphone's, is looked for at `given`, or else wherever it may be.
     """
+    files = described.get("microphones", [described])
+    if given and len(given) != len(files):
+        wanted = "once" if len(files) == 1 else f"for each of its {len(files)} files, in order"
+        raise InputError(f"the number of inputs does not fit {folder}: give --input {wanted}")
+    places: list[Path | None] = [*given] or [None] * len(files)
+    if "microphones" not in described:
+        return _find_file(described, folder, places[0])
+    microphones = [_find_file(each, folder, place, keep=0) for each, place in zip(files, places, strict=True)]
+    recording = line_up(microphones, *described_range(described))
+    if recording.digest != described["sha256"]:
+        raise InputError(f"the timecodes of the inputs of {folder} have changed: separate them again, or use --input")
+    return recording
+
+
+def _find_file(described: dict[str, Any], folder: Path, given: Path | None, keep: float | None = None) -> Recording:
     places = [given] if given else _likely_places(described, folder)
     if not places:
         raise InputError(f"{folder} was saved from an array: name the mixture's file with --input")
     problems = []
     for place in filter(os.path.exists, places):
         try:
-            recording = read(place)
+            recording = Recording.as_described(place, described, keep)
         except InputError as error:
             problems.append(str(error))
             continue
         if recording.digest == described["sha256"]:
-            return place, recording
+            return recording
         problems.append(f"the input {place} has changed since it was separated: separate it again, or use --input")
     raise InputError(problems[0] if problems else f"the input {places[0]} is missing: say where it is now with --input")
 

@@ -92,8 +92,12 @@ def _read_index(index: Entry) -> Model:
     sr = check_rate(source["sample_rate"])
     channels = check_integer("channels", source["channels"], 1, MAX_CHANNELS)
     length = check_integer("length", source["length"], 0, 2**53)
-    check_integer("offset", source["offset"], 0, 2**53)
-    _require(isinstance(source["sha256"], str) and isinstance(source["path"], str | None))
+    _require(source.get("microphones") != [])
+    for file in (source, *source.get("microphones", ())):
+        check_rate(file["sample_rate"])
+        check_integer("offset", file["offset"], 0, 2**53)
+        check_integer("length", file["length"], 0, 2**53)
+        _require(isinstance(file["sha256"], str) and isinstance(file["path"], str | None))
 
     framing = Framing.choose(sr, index["n_fft"], index["hop_length"])
     edges = _integers(index["band_edges"], 0, framing.bins + 1)

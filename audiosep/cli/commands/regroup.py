@@ -17,14 +17,21 @@ from ..options import PATH
 @click.option(
     "-o", "--output", type=PATH, show_default="FOLDER, replacing its sources", help="Where to write the new result."
 )
-@click.option("--input", "source", type=PATH, show_default="where it was", help="The recording that was separated.")
+@click.option(
+    "--input",
+    "inputs",
+    type=PATH,
+    multiple=True,
+    show_default="where it was",
+    help="The recording that was separated. After --as-channels, give each of its files in order.",
+)
 @options.no_metadata
 @options.running
 def regroup(
     folder: Path,
     groups: tuple[str, ...],
     output: Path | None,
-    source: Path | None,
+    inputs: tuple[Path, ...],
     no_metadata: bool,
     overwrite: bool,
     threads: int | None,
@@ -38,7 +45,7 @@ def regroup(
     members = _parse_groups(groups)
     with fraction_bar(quiet, folder) as progress:
         outcome = regroup_folder(
-            folder, members, output, source, overwrite, threads, progress, metadata=not no_metadata
+            folder, members, output, inputs, overwrite, threads, progress, metadata=not no_metadata
         )
     tell_outcome(outcome, quiet)
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
+from ...errors import InputError
 from ...jobs import Excerpt, SeparateJob
+from ...jobs.inputs import find_recordings
 from ...nmf.starts import INITS
 from ...output.folder import Output
 from ...separation.settings import DEFAULT_SOURCES, Settings
@@ -47,6 +49,7 @@ from ..options import LOSS, PATH, SEPARATED
 @click.option("--n-fft", type=int, show_default="about 93 ms", help="The window, in samples.")
 @click.option("--hop-length", type=int, show_default="a quarter of the window", help="The hop, in samples.")
 @click.option("--device", show_default="the CPU", help="Fit on a PyTorch device, such as cuda.")
+@click.option("--as-channels", is_flag=True, help="Take INPUTS as the microphones of one recording.")
 @options.excerpt
 @options.encoding
 @options.no_metadata
@@ -57,6 +60,7 @@ def separate(
     inputs: tuple[Path, ...],
     output: Path,
     dictionaries: tuple[Path, ...],
+    as_channels: bool,
     start: float,
     duration: float | None,
     track: int | None,
@@ -76,6 +80,15 @@ def separate(
 
     INPUTS are audio or video files, or folders of them. The sources add up to the input.
     """
+    sources = list(inputs)
+    other_microphones: list[Path] = []
+    if as_channels:
+        first, *other_microphones = find_recordings(inputs, besides=[output])
+        if not other_microphones:
+            raise InputError(
+                f"--as-channels needs several files, but there is only {first}: give one for each microphone"
+            )
+        sources = [first]
     job = SeparateJob(
         settings=Settings(**settings),
         output=Output(
@@ -89,5 +102,6 @@ def separate(
         dictionaries=dictionaries,
         resume=resume,
         threads=threads,
+        other_microphones=tuple(other_microphones),
     )
-    return run_many(job, list(inputs), output, jobs, scheduler, quiet)
+    return run_many(job, sources, output, jobs, scheduler, quiet)
