@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..compute.tensors import is_tensor
 from ..compute.threads import using_threads
 from ..errors import InputError, check_integer
 from ..io import Recording, replacing
@@ -111,7 +112,8 @@ def learn(
     axis : Which axis is time; by default the longer.
     threads : Defaults to the CPUs available. It never changes the result.
     """
-    is_list_of_clips = isinstance(audio, list | tuple) and len(audio) > 0 and isinstance(audio[0], np.ndarray)
+    first = audio[0] if isinstance(audio, list | tuple) and audio else None
+    is_list_of_clips = isinstance(first, np.ndarray) or is_tensor(first)
     clips = audio if is_list_of_clips else [audio]
     recordings = (Recording.from_array(clip, sr, axis)[0] for clip in clips)
     with using_threads(threads):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..compute.tensors import to_numpy
 from ..errors import InputError, check_integer
 
 MAX_RATE = 1_536_000
@@ -33,8 +34,8 @@ def as_array(audio: Any, name: str = "audio") -> np.ndarray:
     is_list = isinstance(audio, list | tuple)
     try:
         is_list_of_numbers = is_list and np.ndim(audio[:1]) == 1
-        array = np.asarray(audio, float if is_list_of_numbers else None)
-    except (TypeError, ValueError):
+        array = np.asarray(to_numpy(audio), float if is_list_of_numbers else None)
+    except (RuntimeError, TypeError, ValueError):
         raise InputError(f"{name} is not a rectangular array of numbers: give samples, as from load()") from None
     if array.dtype.kind not in "iuf" or not array.ndim:
         raise InputError(f"{name} has dtype {array.dtype} and shape {array.shape}: give samples, as from load()")

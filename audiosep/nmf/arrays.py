@@ -5,7 +5,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..compute.tensors import check_device as check_device
 from ..compute.tensors import is_tensor, to_device, to_numpy
 
 Array: TypeAlias = Any  # a NumPy array or a PyTorch tensor

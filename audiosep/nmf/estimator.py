@@ -64,7 +64,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.threads = threads
 
     def fit(self, X: Any, y: Any = None) -> "NMF":
-        """Learn components from X (samples, features). y is ignored."""
+        """Learn components from `X` (samples, features). `y` is ignored."""
         V = self._columns(X, reset=True)
         options = self.get_params()
         del options["n_components"], options["random_state"]
@@ -82,7 +82,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> "NMF":
-        """Learn from one more batch, X (samples, features). y is ignored.
+        """Learn from one more batch, `X` (samples, features). `y` is ignored.
 
         Of the penalties, only sparsity has an online update.
         """
@@ -100,13 +100,13 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """The activations (samples, components) of X (samples, features)."""
+        """The activations (samples, components) of `X` (samples, features)."""
         check_is_fitted(self)
         with using_threads(self.threads):
             return self._activations(self._data(X)).T
 
     def inverse_transform(self, X: Any) -> np.ndarray:
-        """The model (samples, features) for activations X (samples, components)."""
+        """The model (samples, features) for activations `X` (samples, components)."""
         check_is_fitted(self)
         return check_array(to_numpy(X), accept_sparse=True) @ self.components_
 

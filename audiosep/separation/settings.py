@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from ..compute.tensors import check_device
 from ..errors import InputError, check_choice, check_integer, check_number
 from ..io.names import MAX_SOURCES
-from ..nmf.arrays import check_device
 from ..nmf.losses import BETAS
 from ..nmf.starts import DETERMINISTIC, INITS
 from ..signal.stft import MAX_WINDOW, Framing

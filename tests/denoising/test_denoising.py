@@ -218,7 +218,11 @@ def test_any_audio_comes_back_finite_and_no_louder(run, length, sr, channels, dt
     options = {"noise": audio[0] if with_clip else None, "axis": 1}
     output = run(audio, sr, **options)
     assert (output.shape, output.dtype.str[1:]) == (audio.shape, audio.dtype.str[1:])
-    assert np.abs(output.astype(float)).max() <= 3 * np.abs(audio.astype(float)).max() + 128 * (dtype == "u1")
+    silence = 128 if dtype == "u1" else 0
+    before = audio.astype(float) - silence
+    after = output.astype(float) - silence
+    assert np.linalg.norm(after) <= 1.01 * np.linalg.norm(before)
+    assert np.abs(after).max() <= 1.4 * np.abs(before).max()  # filtering a clipped wave raises its peaks
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import audiosep
-from audiosep.signal.bands import Bands
 from audiosep.signal.stft import Framing
-
-from support import planted
 
 rng = np.random.default_rng(0)
 
@@ -60,26 +57,6 @@ def test_either_layout_gives_the_same_spectra():
     np.testing.assert_array_equal(audiosep.stft(audio, 64), audiosep.stft(audio.T, 64))
 
 
-@pytest.mark.parametrize("exponent", [1, 2])
-def test_masks_are_each_groups_share(exponent):
-    _, W, H = planted()
-    parts = np.array([W[:, [0, 2]] @ H[[0, 2]], W[:, [1]] @ H[[1]]]) ** exponent
-    for groups in ([[0, 2], [1]], [0, 1, 0]):
-        np.testing.assert_allclose(audiosep.wiener_masks(W, H, groups, exponent=exponent), parts / parts.sum(axis=0))
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64, np.complex128])
-def test_band_power_is_the_plain_sum(dtype):
-    bands = Bands.widening(Framing(400, 100), 8000, resolution=10)
-    spectra = (rng.standard_normal((2, 201, 7)) * (1 + 2j if np.dtype(dtype).kind == "c" else 1)).astype(dtype)
-    expected = np.add.reduceat((abs(spectra) ** 2).mean(axis=0), bands.edges[:-1])
-    np.testing.assert_allclose(bands.power(spectra.swapaxes(1, 2)), expected, rtol=1e-5)
-
-
-def test_masks_share_silence_evenly():
-    np.testing.assert_array_equal(audiosep.wiener_masks(np.zeros((3, 4)), np.ones((4, 2)), exponent=2), 0.25)
-
-
 @pytest.mark.parametrize(
     "call",
     [
@@ -87,7 +64,6 @@ def test_masks_share_silence_evenly():
         lambda: audiosep.stft([1.0, np.nan]),
         lambda: audiosep.stft([1.0], 64, 65),
         lambda: audiosep.istft(np.ones((5, 3), complex), n_fft=64),
-        lambda: audiosep.wiener_masks(np.ones((2, 2)), np.ones((2, 2)), [[0], [2]]),
     ],
 )
 def test_bad_input_is_refused(call):

@@ -79,9 +79,13 @@ def test_a_refused_chunk_leaves_the_stream_as_it_was():
 
 
 def test_frame_by_frame_gains_are_those_that_training_sees():
-    analysis, model = Analysis(SR), NoiseFilter.choose(SR, SPEECH[:SR], None, 30)
+    analysis = Analysis(SR)
+    noise_filter = NoiseFilter.choose(SR, noise=SPEECH[:SR], target=None, max_attenuation=30)
     V = analysis.magnitudes(analysis.framing.analyse(SPEECH[None].astype(float)))
-    gains, moment = [], Moment({})
+    gains = []
+    memory = {}
     for frame in V:
-        gains.append(model.gains(frame[None], moment := Moment(moment.memory))[0])
-    np.testing.assert_allclose(gains, model.gains(V, Passage(live=True)), atol=1e-9)
+        moment = Moment(memory)
+        gains.append(noise_filter.gains(frame[None], moment)[0])
+        memory = moment.memory
+    np.testing.assert_allclose(gains, noise_filter.gains(V, Passage(live=True)), atol=1e-9)
