@@ -15,7 +15,10 @@ def peaks_hz(templates, sr, n_fft):
 
 
 def centroids_hz(templates, sr, n_fft):
-    return np.fft.rfftfreq(n_fft, 1 / sr) @ templates**2 / (templates**2).sum(axis=0)
+    """Below 2 kHz, which every rate here covers."""
+    hz = np.fft.rfftfreq(n_fft, 1 / sr)
+    power = templates[hz < 2000] ** 2
+    return hz[hz < 2000] @ power / power.sum(axis=0)
 
 
 def test_templates_are_the_example_transposed_by_the_stated_steps():
