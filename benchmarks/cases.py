@@ -71,7 +71,8 @@ def medleys(corpus: Path) -> Iterator[Case]:
     """Two minutes of two instruments, going from song to song: each must stay in its own output."""
     pieces = [stems for _, stems in songs(corpus)]
     for a, b in combinations(("bass", "drums", "guitar", "vocals"), 2):
-        if not (parts := [levelled([s[a], s[b]], seconds=12) for s in pieces if a in s and b in s]):
+        parts = [levelled([stems[a], stems[b]], seconds=12) for stems in pieces if a in stems and b in stems]
+        if not parts:
             continue
         medley = np.hstack(parts)
         yield Case(f"{a}+{b}", MUSIC_RATE, np.array([np.resize(part, 120 * MUSIC_RATE) for part in medley]))
@@ -107,20 +108,27 @@ def panned(corpus: Path) -> Iterator[Case]:
 def notes(corpus: Path) -> Iterator[Case]:
     """Synthetic struck notes, first as a chord and then in every pair: one source a note."""
     rng = np.random.default_rng(len(list(corpus.glob("solo/*"))))  # differs by corpus
+    sr = 22_050
     for count in (3, 4, 4, 5):
-        sr = 22_050
-        time = np.arange(sr) / sr
-        pitches = 440 * 2 ** ((rng.choice(np.arange(55, 76), count, replace=False) - 69) / 12)
+        midi_numbers = rng.choice(np.arange(55, 76), count, replace=False)
+        pitches = 440 * 2 ** ((midi_numbers - 69) / 12)
         score = [tuple(range(count)), *combinations(range(count), 2)]
         sources = []
         for index, pitch in enumerate(pitches):
-            partials = [
-                np.sin(2 * np.pi * h * pitch * time + rng.uniform(0, 7)) * np.exp(-(3 + h / 2) * time) / h
-                for h in range(1, 9)
-            ]
-            note = np.sum(partials, axis=0) * np.minimum(time * 200, 1) * np.minimum(time[::-1] * 50, 1)
-            sources.append(np.concatenate([note * (index in bar) for bar in score]))
+            note = struck_note(pitch, sr, rng)
+            rest = np.zeros_like(note)
+            sources.append(np.concatenate([note if index in bar else rest for bar in score]))
         yield Case(f"{count} notes", sr, levelled(sources))
+
+
+def struck_note(pitch: float, sr: int, rng: np.random.Generator) -> np.ndarray:
+    """One second of eight harmonics, the higher ones fading sooner."""
+    time = np.arange(sr) / sr
+    note = np.zeros(sr)
+    for harmonic in range(1, 9):
+        wave = np.sin(2 * np.pi * harmonic * pitch * time + rng.uniform(0, 7))
+        note += wave * np.exp(-(3 + harmonic / 2) * time) / harmonic
+    return note * np.minimum(time * 200, 1) * np.minimum(time[::-1] * 50, 1)
 
 
 def trained(corpus: Path) -> Iterator[Case]:
@@ -128,8 +136,10 @@ def trained(corpus: Path) -> Iterator[Case]:
     for name, pair in instrument_pairs(corpus):
         both = levelled(pair, seconds=12)
         half = both.shape[1] // 2
-        first, second = both[:, :half], both[:, half:]
-        if min(first.std(axis=1).min(), second.std(axis=1).min()) > LEVEL / 3:
+        first = both[:, :half]
+        second = both[:, half:]
+        quietest = min(first.std(axis=1).min(), second.std(axis=1).min())
+        if quietest > LEVEL / 3:
             yield Case(name, MUSIC_RATE, second, examples=first)
 
 

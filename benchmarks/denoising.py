@@ -4,8 +4,8 @@ python denoising.py --corpus DIR [harm] [streaming] [speed]
 """
 
 import argparse
-import timeit
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from audiosep.compute.threads import using_threads
 from audiosep.denoising import Denoiser, denoise
 
 from cases import DENOISING, MUSIC_RATE, SPEECH_RATE, Case, read_mono
+from timing import best_time
 
 
 def offline(case: Case) -> np.ndarray:
@@ -46,13 +47,15 @@ def harm(corpus: Path) -> None:
     def report(title: str, cases: list[Case], baseline: Callable[[Case], float] = lambda case: 0) -> None:
         for method in offline, live:
             scores = {case.name: si_sdr(case.sources[0], method(case)) - baseline(case) for case in cases}
-            values, worst = list(scores.values()), min(scores, key=scores.get)
+            values = list(scores.values())
+            worst = min(scores, key=scores.get)
             print(
                 f"{title:28} {method.__name__:8} mean {np.mean(values):5.1f}  median {np.median(values):5.1f}"
                 f"  worst {scores[worst]:5.1f} dB ({worst})"
             )
 
-    solos, rng = list(clean(corpus / "solo", MUSIC_RATE)), np.random.default_rng(0)
+    solos = list(clean(corpus / "solo", MUSIC_RATE))
+    rng = np.random.default_rng(0)
     report("clean speech, SI-SDR", list(clean(corpus / "speech", SPEECH_RATE)))
     report("clean solos, SI-SDR", solos)
     for colour, slope in ("white", 0), ("pink", 1):
@@ -64,7 +67,10 @@ def streaming(corpus: Path) -> None:
     from quality import denoising_scores
 
     for track, build in DENOISING.items():
-        for method in (offline, live) if (cases := list(build(corpus))) else ():
+        cases = list(build(corpus))
+        if not cases:
+            continue
+        for method in offline, live:
             rows = [denoising_scores(case, method(case)) for case in cases]
             figures = "  ".join(f"{name} {np.mean([row[name] for row in rows]):6.3f}" for name in rows[0])
             print(f"{track:10} {method.__name__:8} {figures}")
@@ -72,14 +78,12 @@ def streaming(corpus: Path) -> None:
 
 def minute_of_speech(corpus: Path, sr: int) -> np.ndarray:
     speech = np.concatenate([case.mix for case in clean(corpus / "speech", sr)])
-    return np.resize(speech, 60 * sr) + np.resize(read_mono(min((corpus / "noise").glob("*.flac")), sr), 60 * sr)
+    noise = read_mono(min((corpus / "noise").glob("*.flac")), sr)
+    return np.resize(speech, 60 * sr) + np.resize(noise, 60 * sr)
 
 
 def speed(corpus: Path) -> None:
     from noisereduce import reduce_noise
-
-    def quickest(function: Callable[..., object], *args: object) -> float:
-        return min(timeit.repeat(lambda: function(*args), number=1, repeat=3))
 
     def stream_in_chunks(audio: np.ndarray, sr: int) -> None:
         stream = Denoiser(sr)
@@ -89,8 +93,9 @@ def speed(corpus: Path) -> None:
     for sr in SPEECH_RATE, 48_000:
         audio = minute_of_speech(corpus, sr)
         with using_threads(1):
-            ours, theirs = quickest(denoise, audio, sr), quickest(reduce_noise, audio, sr)
-            pace = 20 / quickest(stream_in_chunks, audio[: 20 * sr], sr)
+            ours = best_time(partial(denoise, audio, sr), 3)
+            theirs = best_time(partial(reduce_noise, audio, sr), 3)
+            pace = 20 / best_time(partial(stream_in_chunks, audio[: 20 * sr], sr), 3)
         print(f"{sr} Hz, 60 s in {ours:.3f} s, noisereduce {theirs:.3f} s; live {pace:.0f}× real time")
 
 

@@ -16,8 +16,9 @@ Method = Callable[[Case], np.ndarray]
 
 def masked(case: Case, parts: list[np.ndarray]) -> np.ndarray:
     weights = np.array(parts) + 1e-20
+    masks = weights / weights.sum(axis=0)
     spectrum = librosa.stft(case.mix)
-    return np.array([librosa.istft(spectrum * mask, length=case.mix.shape[-1]) for mask in weights / weights.sum(0)])
+    return np.array([librosa.istft(spectrum * mask, length=case.mix.shape[-1]) for mask in masks])
 
 
 def spectrogram(audio: np.ndarray, power: int = 1) -> np.ndarray:
@@ -60,16 +61,18 @@ def sklearn_mfcc_groups(case: Case) -> np.ndarray:
 
 def crossover(case: Case) -> np.ndarray:
     """No NMF at all: k frequency bands of equal energy."""
-    k, spectrum = len(case.sources), np.fft.rfft(case.mix)
+    k = len(case.sources)
+    spectrum = np.fft.rfft(case.mix)
     energy = np.cumsum(np.abs(spectrum) ** 2, dtype=float)
     band = np.minimum((k * energy / energy[-1]).astype(int), k - 1)
-    return np.array([np.fft.irfft(spectrum * (band == j), len(case.mix)) for j in range(k)])
+    return np.array([np.fft.irfft(np.where(band == j, spectrum, 0), len(case.mix)) for j in range(k)])
 
 
 def pan_clusters(case: Case) -> np.ndarray:
     """DUET-style baseline: each bin goes to the nearest centre of the level-ratio angles."""
     left, right = np.abs(librosa.stft(case.mix))
-    angle, energy = np.arctan2(right, left), left**2 + right**2
+    angle = np.arctan2(right, left)
+    energy = left**2 + right**2
     weight, edges = np.histogram(angle, 180, weights=energy)
     clusters = KMeans(len(case.sources), n_init=10, random_state=0).fit(edges[:-1, None], sample_weight=weight)
     nearest = np.abs(angle - clusters.cluster_centers_[:, :, None]).argmin(axis=0)
@@ -79,9 +82,9 @@ def pan_clusters(case: Case) -> np.ndarray:
 def sklearn_supervised(case: Case) -> np.ndarray:
     rank = 20
     W = np.hstack([sklearn_mu(spectrogram(example), rank, beta=1)[0] for example in case.examples])
-    H = non_negative_factorization(
-        spectrogram(case.mix).T, H=W.T, n_components=W.shape[1], update_H=False, solver="mu", beta_loss=1
-    )[0].T
+    V = spectrogram(case.mix)
+    fixed = {"H": W.T, "n_components": W.shape[1], "update_H": False}
+    H = non_negative_factorization(V.T, solver="mu", beta_loss=1, **fixed)[0].T
     return masked(case, [(W[:, i : i + rank] @ H[i : i + rank]) ** 2 for i in range(0, W.shape[1], rank)])
 
 

@@ -4,8 +4,6 @@ python performance.py [PART ...]
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,38 +22,26 @@ from sklearn.decomposition import NMF, MiniBatchNMF
 
 import audiosep
 
-from speed import BUDGETS, PEAK_MEMORY, best_time, cost
+from speed import BUDGETS, cost
+from timing import Usage, best_time, measured
 
 SAMPLES = Path(__file__).resolve().parent.parent / "samples"
 AUDIOSEP = [sys.executable, "-m", "audiosep"]
 SR = 44_100
 
 
-def measured(*line: object, **environment: str) -> tuple[float, int]:
-    """A whole process's seconds and peak megabytes."""
-    began = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", PEAK_MEMORY, *map(str, line)],
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-    )
-    if "error" in done.stderr.lower():
-        sys.exit(done.stderr)
-    return time.perf_counter() - began, int(done.stdout.split()[-1]) // 1024
-
-
 def song(seconds: float, channels: int = 2) -> np.ndarray:
     """The stereo sample over and over, (samples, channels)."""
     audio = soxr.resample(*sf.read(SAMPLES / "stereo.wav", dtype="float32"), SR)
-    return (
-        np.resize(audio, (round(seconds * SR), 2))
-        @ np.resize(np.float32([[1, 0, 0.5], [0, 1, 0.5]]).T, (channels, 2)).T
-    )
+    looped = np.resize(audio, (round(seconds * SR), 2))
+    left_right_centre = np.float32([[1, 0], [0, 1], [0.5, 0.5]])
+    return looped @ np.resize(left_right_centre, (channels, 2)).T
 
 
 def planted(shape: tuple[int, ...], rank: int) -> np.ndarray:
-    rng, axes = np.random.default_rng(0), "abc"[: len(shape)]
+    """A noisy matrix or tensor of that rank."""
+    rng = np.random.default_rng(0)
+    axes = "abc"[: len(shape)]
     factors = [rng.gamma(0.5, size=(size, rank)).astype(np.float32) for size in shape]
     clean = np.einsum(",".join(f"{axis}k" for axis in axes) + f"->{axes}", *factors, optimize=True)
     return clean * rng.gamma(20, 0.05, shape).astype(np.float32)
@@ -64,7 +50,8 @@ def planted(shape: tuple[int, ...], rank: int) -> np.ndarray:
 def race(name: str, their_seconds: float, goal: float, ours: Callable[..., audiosep.Fit]) -> None:
     """The time to come within 1% of the peer's cost."""
     for budget in (1, 2, *BUDGETS):
-        if reached := ours(max_iter=budget, tol=0).cost[-1] <= 1.01 * goal:
+        reached = ours(max_iter=budget, tol=0).cost[-1] <= 1.01 * goal
+        if reached:
             break
     seconds = best_time(partial(ours, max_iter=budget, tol=0), 3)
     note = "" if reached else " cost NOT reached"
@@ -78,7 +65,7 @@ def startup() -> None:
         "samples/mix.wav": [*AUDIOSEP, "separate", SAMPLES / "mix.wav", "-k", 4],
     }
     for name, line in lines.items():
-        print(f"{name:28} {min(measured(*line)[0] for _ in range(4)):.2f} s")
+        print(f"{name:28} {min(measured(*line).seconds for _ in range(4)):.2f} s")
     for name in ("mix", "stereo"):
         cold = {variable: tempfile.mkdtemp(dir=".") for variable in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR")}
         seconds, _ = measured(*AUDIOSEP, "separate", SAMPLES / f"{name}.wav", "-k", 4, **cold)
@@ -87,71 +74,96 @@ def startup() -> None:
 
 def kernels() -> None:
     audio = np.ascontiguousarray(song(60).T)
-    ours, theirs = audiosep.stft(audio, 2048), librosa.stft(audio)
-    for name, a, b in (
-        ("stft", partial(librosa.stft, audio), partial(audiosep.stft, audio, 2048)),
-        ("istft", partial(librosa.istft, theirs), partial(audiosep.istft, ours)),
-    ):
-        print(f"{name:28} {best_time(a, 5) / best_time(b, 5):5.1f}x librosa")
+    spectra = audiosep.stft(audio, 2048)
+
+    def compare(name: str, theirs: Callable[[], object], ours: Callable[[], object]) -> None:
+        print(f"{name:28} {best_time(theirs, 5) / best_time(ours, 5):5.1f}x librosa")
+
+    compare("stft", partial(librosa.stft, audio), partial(audiosep.stft, audio, 2048))
+    compare("istft", partial(librosa.istft, librosa.stft(audio)), partial(audiosep.istft, spectra))
+
     square = np.ones((3000, 3000), np.float32)
-    peak = 2 * 3000**3 / best_time(lambda: square @ square, 5)
-    print(f"{'float32 matrix product':28} {peak / 1e9:5.0f} GFLOP/s")
-    V = np.abs(ours[0]) ** 2
+    peak_rate = 2 * len(square) ** 3 / best_time(lambda: square @ square, 5)
+    print(f"{'float32 matrix product':28} {peak_rate / 1e9:5.0f} GFLOP/s")
+    V = np.abs(spectra[0]) ** 2
+    iterations = 40
     for loss, products in (("is", 6), ("kl", 4)):
         for rank in (4, 16, 48):
-            fit = partial(audiosep.factorize, V, rank, loss, max_iter=40, tol=0)
+            fit = partial(audiosep.factorize, V, rank, loss, max_iter=iterations, tol=0)
+            # In turns, so that both meet the same load.
             pairs = [(best_time(fit, 1), best_time(partial(fit, smoothness=0.005), 1)) for _ in range(16)]
             plain, smooth = np.min(pairs, axis=0)
-            share = 40 * products * 2 * V.size * rank / plain / peak
+            operations = iterations * products * 2 * V.size * rank
+            share = operations / plain / peak_rate
             print(f"{f'{loss}, rank {rank}':28} {share:5.0%} of that rate; smoothing adds {smooth / plain - 1:.0%}")
 
 
 def toolbox() -> None:
-    import tensorly.decomposition
-
     for seed in range(5):  # topics have many local minima, so one draw says little
-        rng = np.random.default_rng(seed)
-        topics, mixes = rng.dirichlet(np.full(10_000, 0.02), 20), rng.dirichlet(np.full(20, 0.1), 5000)
-        words = sparse.csr_array(rng.poisson(80 * mixes @ topics).astype(np.float32))
-        start = [rng.uniform(0.01, 0.03, shape).astype(np.float32) for shape in ((5000, 20), (20, 10_000))]
-        for loss, beta, solver in (("frobenius", 2, "cd"), ("kl", 1, "mu")):
-            model, began = NMF(20, init="custom", solver=solver, beta_loss=beta), time.perf_counter()
-            model.fit(words, W=start[0].copy(), H=start[1].copy())
-            ours = partial(audiosep.factorize, words, 20, loss, W=start[0], H=start[1])
-            race(f"sparse, {loss}, draw {seed}", time.perf_counter() - began, model.reconstruction_err_**2 / 2, ours)
+        race_on_topics(seed)
+    race_online()
+    race_on_tensor((2, 513, 2000))
+    race_on_tensor((100, 120, 140))
+    measure_graph()
+
+
+def race_on_topics(seed: int) -> None:
+    rng = np.random.default_rng(seed)
+    topics = rng.dirichlet(np.full(10_000, 0.02), 20)
+    mixes = rng.dirichlet(np.full(20, 0.1), 5000)
+    words = sparse.csr_array(rng.poisson(80 * mixes @ topics).astype(np.float32))
+    W = rng.uniform(0.01, 0.03, mixes.shape).astype(np.float32)
+    H = rng.uniform(0.01, 0.03, topics.shape).astype(np.float32)
+    for loss, beta, solver in (("frobenius", 2, "cd"), ("kl", 1, "mu")):
+        model = NMF(20, init="custom", solver=solver, beta_loss=beta)
+        seconds = best_time(partial(model.fit, words, W=W.copy(), H=H.copy()), 1)
+        ours = partial(audiosep.factorize, words, 20, loss, W=W, H=H)
+        race(f"sparse, {loss}, draw {seed}", seconds, model.reconstruction_err_**2 / 2, ours)
+
+
+def race_online() -> None:
     X = planted((60_000, 200), 12)
+    # Left to its own stopping rule, the peer ends within the first pass at several times the best cost.
+    stops = {"its own stop": {}, "10 passes": {"tol": 0, "max_no_improvement": None, "max_iter": 10}}
     for loss, beta in (("frobenius", 2), ("kl", 1)):
-        # Left to its own stopping rule, it ends within the first pass at several times the best cost.
-        for stop, options in (
-            ("its own stop", {}),
-            ("10 passes", {"tol": 0, "max_no_improvement": None, "max_iter": 10}),
-        ):
+        for stop, options in stops.items():
             model = MiniBatchNMF(12, init="random", beta_loss=beta, random_state=0, **options)
-            H, seconds = model.fit_transform(X), best_time(partial(model.fit_transform, X), 3)
+            activations = model.fit_transform(X)
+            seconds = best_time(partial(model.fit_transform, X), 3)
             ours = partial(audiosep.factorize, X.T, 12, loss, solver="online")
-            race(f"online, {loss}, {stop}", seconds, cost(X, H, model.components_, beta), ours)
-    for shape in ((2, 513, 2000), (100, 120, 140)):
-        T, times = planted(shape, 10), {}
-        for peer in (tensorly.decomposition.non_negative_parafac, tensorly.decomposition.non_negative_parafac_hals):
-            began = time.perf_counter()
-            factors = peer(T, 10, init="random", random_state=0)
-            times[peer] = (
-                time.perf_counter() - began,
-                float(((tensorly.cp_to_tensor(factors) - T) ** 2).sum(dtype=float) / 2),
-            )
-        for name, (seconds, goal) in zip(("MU", "HALS"), times.values(), strict=True):
-            race(f"tensor {shape} {name}", seconds, goal, partial(audiosep.factorize_tensor, T, 10))
+            race(f"online, {loss}, {stop}", seconds, cost(X, activations, model.components_, beta), ours)
+
+
+def race_on_tensor(shape: tuple[int, ...]) -> None:
+    from tensorly import cp_to_tensor
+    from tensorly.decomposition import non_negative_parafac, non_negative_parafac_hals
+
+    T = planted(shape, 10)
+    for name, peer in (("MU", non_negative_parafac), ("HALS", non_negative_parafac_hals)):
+        start = time.perf_counter()
+        factors = peer(T, 10, init="random", random_state=0)
+        seconds = time.perf_counter() - start
+        goal = float(((cp_to_tensor(factors) - T) ** 2).sum(dtype=float) / 2)
+        race(f"tensor {shape} {name}", seconds, goal, partial(audiosep.factorize_tensor, T, 10))
+
+
+def measure_graph() -> None:
     np.save("V.npy", planted((64, 100_000), 10))
-    code = "import audiosep as a, numpy; V = numpy.load('V.npy'); "
-    code += "a.factorize(V, 10, graph=a.knn_graph(V), graph_weight=0.01)"
-    print("{:28} {:.1f} s, {} MB".format("graph of 100,000 columns", *measured(sys.executable, "-c", code)))
+    code = """
+import audiosep, numpy
+V = numpy.load("V.npy")
+audiosep.factorize(V, 10, graph=audiosep.knn_graph(V), graph_weight=0.01)
+"""
+    usage = measured(sys.executable, "-c", code)
+    print(f"{'graph of 100,000 columns':28} {usage.seconds:.1f} s, {usage.megabytes} MB")
 
 
 def hour() -> None:
+    minute = song(60)
     for minutes in (15, 60):
         with sf.SoundFile("long.wav", "w", SR, 2) as file:
-            for part in [song(60)] * minutes:
-                file.write(part)
+            for _ in range(minutes):
+                file.write(minute)
         for command in (["separate", "-k", 4], ["denoise"]):
             seconds, megabytes = measured(*AUDIOSEP, *command, "long.wav", "--overwrite")
             print(f"{f'{command[0]}, {minutes} minutes':28} {seconds:.1f} s, {megabytes} MB")
@@ -163,7 +175,7 @@ def batch() -> None:
         for index in range(count):
             audiosep.save(f"clips{count}/{index}.wav", np.roll(mix, 997 * index)[: 5 * sr], sr, bit_depth=16)
 
-    def run(folder: str, *options: object) -> tuple[float, int]:
+    def run(folder: str, *options: object) -> Usage:
         return measured(*AUDIOSEP, "separate", folder, "--no-plots", "-o", tempfile.mkdtemp(dir="."), *options)
 
     def by_hand(path: Path) -> None:
@@ -172,14 +184,12 @@ def batch() -> None:
 
     by_hand(SAMPLES / "mix.wav")
     warm = best_time(lambda: list(map(by_hand, Path("clips200").iterdir())), 1)
-    (one, _), (two, few), (_, many) = (
-        run("clips200", "--threads", 1),
-        run("clips200", "--jobs", 2),
-        run("clips2000", "--jobs", 2),
-    )
+    one = run("clips200", "--threads", 1).seconds
+    two, megabytes_for_few = run("clips200", "--jobs", 2)
+    megabytes_for_many = run("clips2000", "--jobs", 2).megabytes
     print(f"{'200 clips, --jobs 2':28} {one / two:.2f}x one thread ({one:.1f} s, {two:.1f} s)")
     print(f"{'one thread':28} {one / warm - 1:.0%} more than load, separate and save in a warm process")
-    print(f"{'largest process':28} {few} MB for 200 files, {many} MB for 2,000")
+    print(f"{'largest process':28} {megabytes_for_few} MB for 200 files, {megabytes_for_many} MB for 2,000")
 
 
 def wide() -> None:
@@ -188,9 +198,12 @@ def wide() -> None:
     columns = []
     for seconds in (3, 120):
         stereo = song(seconds)
-        mono, many = stereo[:, 0].copy(), song(seconds, 8)
+        mono = stereo[:, 0].copy()
+        many = song(seconds, channels=8)
         V = np.abs(audiosep.stft(mono, 2048))
-        known, result, graph = audiosep.learn(mono, SR), audiosep.separate(mono, SR, 4), audiosep.knn_graph(V)
+        known = audiosep.learn(mono, SR)
+        result = audiosep.separate(mono, SR, 4)
+        graph = audiosep.knn_graph(V)
         fit = partial(audiosep.factorize, rank=16, max_iter=20, tol=0)
         calls = {
             "separate, mono": partial(audiosep.separate, mono, SR, 4),

@@ -12,6 +12,7 @@ import argparse
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from functools import partial, update_wrapper
 from pathlib import Path
 
@@ -23,7 +24,8 @@ from cases import DENOISING, SEPARATION, Case
 
 
 def si_sdr(reference: np.ndarray, estimate: np.ndarray) -> float:
-    reference, estimate = reference.ravel().astype(float), estimate.ravel().astype(float)
+    reference = reference.ravel().astype(float)
+    estimate = estimate.ravel().astype(float)
     target = reference * (reference @ estimate) / (reference @ reference)
     return float(10 * np.log10((target @ target + 1e-12) / (np.sum((estimate - target) ** 2) + 1e-9)))
 
@@ -37,7 +39,8 @@ def separation_scores(case: Case, outputs: np.ndarray) -> dict[str, float]:
         sys.exit(f"{case.name}: outputs must have shape {case.sources.shape} and add up to the mixture")
     gains = np.array([[si_sdr(s, out) - si_sdr(s, case.mix) for out in outputs] for s in case.sources])
     k = len(gains)
-    order = np.arange(k) if case.examples is not None else linear_sum_assignment(-gains)[1]
+    is_blind = case.examples is None
+    order = linear_sum_assignment(-gains)[1] if is_blind else np.arange(k)
     plain = [snr(s, out) - snr(s, case.mix / k) for s, out in zip(case.sources, outputs[order], strict=True)]
     return {"gain": gains[np.arange(k), order].mean(), "snr": float(np.mean(plain))}
 
@@ -47,7 +50,8 @@ def denoising_scores(case: Case, output: np.ndarray) -> dict[str, float]:
     from pystoi import stoi
 
     speech = case.sources[0]
-    truth, before, after = sosfiltfilt(butter(8, 80, "highpass", fs=case.sr, output="sos"), [speech, case.mix, output])
+    high_pass = butter(8, 80, "highpass", fs=case.sr, output="sos")
+    truth, before, after = sosfiltfilt(high_pass, [speech, case.mix, output])
     return {
         "gain": si_sdr(truth, after) - si_sdr(truth, before),
         "snr": snr(truth, after) - snr(truth, before),
@@ -71,6 +75,24 @@ def audiosep_denoise(case: Case) -> np.ndarray:
     return audiosep.denoise(case.mix, case.sr, noise=case.examples)
 
 
+def report(track: str, method: Callable[[Case], np.ndarray], cases: list[Case], each_case: bool) -> dict[str, float]:
+    """Print a method's mean scores on a track, and return them."""
+    score = separation_scores if track in SEPARATION else denoising_scores
+    rows = []
+    seconds = 0.0
+    for case in cases:
+        start = time.perf_counter()
+        output = method(case)
+        seconds += time.perf_counter() - start
+        rows.append(score(case, output))
+        if each_case:
+            print(f"    {case.name:60} {rows[-1]['gain']:6.2f}")
+    means = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+    figures = "  ".join(f"{name} {value:6.3f}" for name, value in means.items())
+    print(f"{track:10} {method.__name__:20} {figures}  ({len(cases)} cases, {seconds:.1f} s)", flush=True)
+    return means
+
+
 def main() -> None:
     tracks = SEPARATION | DENOISING
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -86,33 +108,25 @@ def main() -> None:
     floors = {name: float(value) for name, value in (floor.split("=") for floor in args.at_least)}
     warnings.filterwarnings("ignore", module="sklearn|librosa")
 
-    short = False
+    fell_short = False
     for track in args.tracks:
         cases = list(tracks[track](args.corpus))
         if not cases:
             print(f"{track:10} no cases in this corpus")
-            short |= bool(floors)
+            if floors:
+                fell_short = True
             continue
-        ours, score = (separate, separation_scores) if track in SEPARATION else (audiosep_denoise, denoising_scores)
-        methods = [] if args.only_peers else [ours]
         if args.peers or args.only_peers:
             from peers import BY_TRACK
 
-            methods = BY_TRACK[track] + methods
-        for method in methods:
-            rows, seconds = [], 0.0
-            for case in cases:
-                start = time.perf_counter()
-                output = method(case)
-                seconds += time.perf_counter() - start
-                rows.append(score(case, output))
-                if args.cases:
-                    print(f"    {case.name:60} {rows[-1]['gain']:6.2f}")
-            means = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
-            figures = "  ".join(f"{name} {value:6.3f}" for name, value in means.items())
-            print(f"{track:10} {method.__name__:20} {figures}  ({len(cases)} cases, {seconds:.1f} s)", flush=True)
-            short |= method is ours and not all(means[name] >= floor for name, floor in floors.items())
-    sys.exit(short)
+            for peer in BY_TRACK[track]:
+                report(track, peer, cases, args.cases)
+        if not args.only_peers:
+            ours = separate if track in SEPARATION else audiosep_denoise
+            means = report(track, ours, cases, args.cases)
+            if not all(means[name] >= floor for name, floor in floors.items()):
+                fell_short = True
+    sys.exit(fell_short)
 
 
 if __name__ == "__main__":

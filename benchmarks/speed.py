@@ -16,7 +16,8 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -27,28 +28,21 @@ import soundfile as sf
 from sklearn.decomposition import non_negative_factorization
 
 from cases import MUSIC_RATE, SPEECH_RATE, levelled, panned, read_mono, songs
+from timing import best_time, measured
 
 BETA = {"is": 0, "kl": 1, "frobenius": 2}
 RANKS = (4, 16, 48)
-# Run from a small parent: a child's peak memory starts at its parent's.
-PEAK_MEMORY = "import os, subprocess, sys; print(os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2].ru_maxrss)"
-BUDGETS = (3, 5, 8, 11, 15, 20, 26, 34, 44, 57, 75, 100, 130, 170, 220, 400)
-
-
-def best_time(call: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+BUDGETS = (3, 5, 8, 11, 15, 20, 26, 34, 44, 57, 75, 100, 130, 170, 220, 400)  # iterations
 
 
 def cost(V: np.ndarray, W: np.ndarray, H: np.ndarray, beta: int) -> float:
-    V, U = V.astype(float), W.astype(float) @ H + 1e-12
-    if beta == 2:
-        return float(np.sum((V - U) ** 2) / 2)
-    return float(np.sum(V / U - np.log(V / U) - 1 if beta == 0 else V * np.log(V / U) - V + U))
+    V = V.astype(float)
+    U = W.astype(float) @ H + 1e-12
+    if beta == 0:
+        return float(np.sum(V / U - np.log(V / U) - 1))
+    if beta == 1:
+        return float(np.sum(V * np.log(V / U) - V + U))
+    return float(np.sum((V - U) ** 2) / 2)
 
 
 def magnitudes(corpus: Path) -> Iterator[tuple[str, np.ndarray]]:
@@ -72,7 +66,8 @@ def solver_ratio(magnitude: np.ndarray, loss: str, rank: int) -> tuple[float, st
         options = {"init": "custom", "solver": "cd" if beta == 2 else "mu", "beta_loss": beta, "tol": 0}
         return non_negative_factorization(data, W.copy(), H.copy(), rank, max_iter=max_iter, **options)
 
-    quickest = min((np.ascontiguousarray(V), np.asfortranarray(V)), key=lambda v: best_time(partial(theirs, v, 5), 2))
+    layouts = (np.ascontiguousarray(V), np.asfortranarray(V))
+    quickest = min(layouts, key=lambda layout: best_time(partial(theirs, layout, 5), 2))
     start = time.perf_counter()
     their_W, their_H, _ = theirs(quickest, 200)
     their_time = time.perf_counter() - start
@@ -86,9 +81,11 @@ def solver_ratio(magnitude: np.ndarray, loss: str, rank: int) -> tuple[float, st
     our_time = best_time(ours, 3)
     # A busy machine slows threaded BLAS many times over: give the peer its best showing.
     their_time = min(their_time, 10 * best_time(partial(theirs, quickest, 20), 3))
-    note = "" if reached else ", cost NOT reached: counted as at most 1x"
-    ratio = their_time / our_time if reached else min(their_time / our_time, 1)
-    return ratio, f"scikit-learn {their_time:6.2f} s, audiosep {our_time:6.3f} s in {budget} iterations{note}"
+    ratio = their_time / our_time
+    detail = f"scikit-learn {their_time:6.2f} s, audiosep {our_time:6.3f} s in {budget} iterations"
+    if not reached:
+        return min(ratio, 1), f"{detail}, cost NOT reached: counted as at most 1x"
+    return ratio, detail
 
 
 def solver(corpus: Path, losses: list[str]) -> float:
@@ -108,21 +105,21 @@ def solver(corpus: Path, losses: list[str]) -> float:
 
 def command(corpus: Path) -> float:
     mixes = np.concatenate([case.mix.T for case in panned(corpus)])
-    recipe = [sys.executable, str(Path(__file__).with_name("recipe.py")), "song.wav"]
-    commands = {
-        "audiosep": [sys.executable, "-m", "audiosep", "separate", "song.wav", "-k", "4", "-o", "out", "--overwrite"],
-        "frobenius": [*recipe, "frobenius"],
-        "is": [*recipe, "is"],
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        sf.write(Path(folder, "song.wav"), np.resize(mixes, (180 * MUSIC_RATE, 2)), MUSIC_RATE)
-        run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-        seconds = {name: best_time(partial(run, line), 1 if name == "is" else 3) for name, line in commands.items()}
-        parts = [sf.read(path, dtype="float32")[0] for path in Path(folder, "out", "song").glob("source_*.wav")]
-        if len(parts) != 4 or np.abs(sum(parts) - sf.read(Path(folder, "song.wav"))[0]).max() > 1e-4:
+    separate = [sys.executable, "-m", "audiosep", "separate", "song.wav", "-k", "4", "-o", "out", "--overwrite"]
+    recipe = [sys.executable, str(Path(__file__).resolve().with_name("recipe.py")), "song.wav"]
+
+    def seconds(line: list[str], repeats: int) -> float:
+        return best_time(partial(subprocess.run, line, check=True, capture_output=True), repeats)
+
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        sf.write("song.wav", np.resize(mixes, (180 * MUSIC_RATE, 2)), MUSIC_RATE)
+        ours = seconds(separate, repeats=3)
+        quick = seconds([*recipe, "frobenius"], repeats=3)
+        slow = seconds([*recipe, "is"], repeats=1)
+        parts = [sf.read(path, dtype="float32")[0] for path in Path("out", "song").glob("source_*.wav")]
+        if len(parts) != 4 or np.abs(sum(parts) - sf.read("song.wav")[0]).max() > 1e-4:
             sys.exit("audiosep must write four sources that add up to the song")
-        megabytes = int(run([sys.executable, "-c", PEAK_MEMORY, *commands["audiosep"]]).stdout.split()[-1]) // 1024
-    ours, quick, slow = seconds.values()
+        megabytes = measured(*separate).megabytes
     print(
         f"audiosep {ours:.1f} s, {megabytes} MB: {quick / ours:.1f}x the Frobenius recipe ({quick:.1f} s), "
         f"{slow / ours:.1f}x the IS recipe ({slow:.1f} s)"

@@ -29,7 +29,9 @@ def spaced(k: int) -> np.ndarray:
 def in_room(direct: np.ndarray, level: float) -> np.ndarray:
     """Adds a diffuse tail that decays by 60 dB in 0.4 s, `level` dB from the direct sound."""
     time = np.arange(int(0.4 * MUSIC_RATE)) / MUSIC_RATE
-    tail = np.random.default_rng(0).standard_normal((len(direct), 2, len(time))) * 1e-3 ** (time / 0.4) * (time > 0.005)
+    noise = np.random.default_rng(0).standard_normal((len(direct), 2, len(time)))
+    tail = noise * 1e-3 ** (time / 0.4)
+    tail[..., time <= 0.005] = 0  # before the first reflection
     tail *= 10 ** (level / 20) / np.linalg.norm(tail, axis=(1, 2), keepdims=True)
     tail[..., : direct.shape[-1]] += direct
     return tail
@@ -63,8 +65,8 @@ def main() -> None:
         gains = []
         for dry in pieces:
             images = fftconvolve(np.stack([dry, dry], axis=1), RIGS[rig](len(dry)), axes=-1)
-            mono = images[:, 0] if rig == "antiphase" else images.mean(axis=1)
-            gains.append((gain(images), gain(mono)))
+            mixed_down = images[:, 0] if rig == "antiphase" else images.mean(axis=1)
+            gains.append((gain(images), gain(mixed_down)))
         stereo, mono = np.mean(gains, axis=0)
         print(f"{rig:20} stereo {stereo:5.1f} dB, mono {mono:5.1f} dB", flush=True)
 

@@ -21,11 +21,14 @@ from scipy import signal
 
 Audio = NDArray[np.float64]
 
-MUSIC_RATE, SPEECH_RATE = 22_050, 16_000
+MUSIC_RATE = 22_050
+SPEECH_RATE = 16_000
 STEP = 0.25  # Seconds in one step of a score: an eighth note at 120 beats a minute.
 PEAK = 0.89  # -1 dBFS
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 DRUMS = {"kick": 36, "snare": 38, "hat": 42}
+DRUM_CHANNEL = 9
+TICKS_A_SECOND = 960  # At MIDI's default tempo.
 
 
 class Part(NamedTuple):
@@ -65,12 +68,16 @@ SPEECH_EXAMPLE = (
 
 def pitch(name: str) -> int:
     """Return the MIDI number of a drum or of a note such as ``Db4``."""
-    return DRUMS.get(name) or "C D EF G A B".index(name[0]) - name.count("b") + 12 * (int(name[-1]) + 1)
+    if name in DRUMS:
+        return DRUMS[name]
+    semitone = "C D EF G A B".index(name[0]) - name.count("b")
+    octave = int(name[-1])
+    return 12 * (octave + 1) + semitone
 
 
 def to_midi(part: Part, rng: np.random.Generator) -> mido.MidiFile:
     """Turn a score into MIDI, with a little variation in velocity."""
-    channel = 9 if part.program is None else 0
+    channel = DRUM_CHANNEL if part.program is None else 0
     track = mido.MidiTrack([mido.Message("program_change", channel=channel, program=part.program or 0)])
     held: list[int] = []
     for word in [*part.score.replace("|", " ").split(), "."]:
@@ -79,12 +86,12 @@ def to_midi(part: Part, rng: np.random.Generator) -> mido.MidiFile:
             held = [] if word == "." else [pitch(name) for name in word.split("+")]
             velocity = int(rng.integers(88, 101))
             track += [mido.Message("note_on", channel=channel, note=note, velocity=velocity) for note in held]
-        track.append(mido.MetaMessage("marker", time=round(STEP * 960)))  # 960 ticks a second by default.
-    track.append(mido.MetaMessage("end_of_track", time=2 * 960))
+        track.append(mido.MetaMessage("marker", time=round(STEP * TICKS_A_SECOND)))
+    track.append(mido.MetaMessage("end_of_track", time=2 * TICKS_A_SECOND))
     return mido.MidiFile(tracks=[track])
 
 
-def fit(audio: Audio, rate: int, seconds: float, start: float) -> Audio:
+def placed(audio: Audio, rate: int, seconds: float, start: float) -> Audio:
     """Delay audio to ``start``, pad or cut it to ``seconds``, and fade out the last 0.1 s."""
     length = round(seconds * rate)
     audio = np.pad(audio, (round(start * rate), length))[:length]
@@ -99,12 +106,13 @@ def unit(audio: Audio) -> Audio:
 def play(part: Part, seconds: float, soundfont: Path, rng: np.random.Generator) -> Audio:
     """Render a part in mono, without reverb or chorus, at unit RMS."""
     with tempfile.TemporaryDirectory() as folder:
-        midi, wav = Path(folder, "part.mid"), Path(folder, "part.wav")
+        midi = Path(folder, "part.mid")
+        wav = Path(folder, "part.wav")
         to_midi(part, rng).save(midi)
         options = ["-niq", "-R0", "-C0", "-O", "float", "-r", str(2 * MUSIC_RATE), "-F", str(wav)]
         subprocess.run(["fluidsynth", *options, soundfont, midi], check=True)
         audio = signal.resample_poly(soundfile.read(wav)[0].mean(axis=1), 1, 2)
-    return unit(fit(audio, MUSIC_RATE, seconds, start=0.1))
+    return unit(placed(audio, MUSIC_RATE, seconds, start=0.1))
 
 
 def say(voice: PiperVoice, text: str, seconds: float, start: float) -> Audio:
@@ -113,7 +121,7 @@ def say(voice: PiperVoice, text: str, seconds: float, start: float) -> Audio:
     audio = signal.resample_poly(audio, SPEECH_RATE, voice.config.sample_rate)
     if start + len(audio) / SPEECH_RATE > seconds:
         raise ValueError(f"{text!r} takes {len(audio) / SPEECH_RATE:.1f} s and would be cut short")
-    return unit(fit(audio, SPEECH_RATE, seconds, start))
+    return unit(placed(audio, SPEECH_RATE, seconds, start))
 
 
 def room_noise(seconds: float, rng: np.random.Generator) -> Audio:
@@ -154,6 +162,22 @@ def write_mixture(folder: Path, sources: dict[str, Audio], rate: int) -> None:
     soundfile.write(folder.with_suffix(".wav"), write_sources(folder, sources, rate), rate)
 
 
+def piano_parts() -> dict[str, Part]:
+    """One part a note. They sound all together, and then in every pair."""
+    chords = [PIANO_NOTES, *combinations(PIANO_NOTES, 2)]
+    parts = {}
+    for note in PIANO_NOTES:
+        bars = [f"{note} - - ." if note in chord else ". . . ." for chord in chords]
+        parts[note] = Part(0, " ".join(bars))
+    return parts
+
+
+def panned(audio: Audio, degrees: float) -> Audio:
+    """Place mono audio in a stereo image, (samples, 2)."""
+    angle = np.radians(degrees)
+    return np.outer(audio, [np.cos(angle), np.sin(angle)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soundfont", type=Path, default=Path("/usr/share/sounds/sf2/FluidR3_GM.sf2"))
@@ -161,22 +185,22 @@ def main() -> None:
     args = parser.parse_args()
     if not args.soundfont.is_file():
         parser.error(f"no soundfont at {args.soundfont}: install fluid-soundfont-gm or pass --soundfont")
-    out, font, rng = args.output, args.soundfont, np.random.default_rng(0)
+    out = args.output
+    font = args.soundfont
+    rng = np.random.default_rng(0)
 
     mix = {name: play(part, 10, font, rng) for name, part in MIX.items()}
     write_mixture(out / "mix", mix, MUSIC_RATE)
 
-    chords = [PIANO_NOTES, *combinations(PIANO_NOTES, 2)]
-    scores = {n: " ".join(f"{n} - - ." if n in chord else ". . . ." for chord in chords) for n in PIANO_NOTES}
-    piano = {note: play(Part(0, score), 7.2, font, rng) for note, score in scores.items()}
+    piano = {note: play(part, 7.2, font, rng) for note, part in piano_parts().items()}
     write_mixture(out / "piano", piano, MUSIC_RATE)
 
-    gains = {name: (np.cos(np.radians(pan)), np.sin(np.radians(pan))) for name, pan in PAN_DEGREES.items()}
-    stereo = {name: np.outer(play(part, 8, font, rng), gains[name]) for name, part in STEREO.items()}
+    stereo = {name: panned(play(part, 8, font, rng), PAN_DEGREES[name]) for name, part in STEREO.items()}
     write_mixture(out / "stereo", stereo, MUSIC_RATE)
 
     onnxruntime.set_seed(0)
-    model, config = (hf_hub_download("rhasspy/piper-voices", name) for name in (VOICE, f"{VOICE}.json"))
+    model = hf_hub_download("rhasspy/piper-voices", VOICE)
+    config = hf_hub_download("rhasspy/piper-voices", f"{VOICE}.json")
     voice = PiperVoice.load(model, config)
     speech = {"voice": say(voice, SPEECH, 8, start=1.5), "noise": room_noise(8, rng) * 10 ** (-5 / 20)}
     write_mixture(out / "speech", speech, SPEECH_RATE)
