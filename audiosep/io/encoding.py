@@ -14,6 +14,7 @@ import soundfile
 
 from ..errors import InputError, check_choice
 from .containers import aiff, flac, wav
+from .containers.chunks import MAX_METADATA
 from .metadata import Metadata
 from .recording import Recording
 from .sndfile import SoundFile
@@ -30,7 +31,7 @@ FORMATS = {
 }
 BIT_DEPTHS = ("16", "24", "32", "float")
 SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3, "FLOAT": 4}
-MAX_RIFF = 2**32 - 2**16 - wav.MAX_METADATA  # bytes of audio that a WAV or AIFF header can count
+MAX_RIFF = 2**32 - 2**16 - MAX_METADATA  # bytes of audio that a WAV or AIFF header can count
 MAX_VORBIS_RATE = 200_000  # libsndfile crashes above it
 PIECE = 1 << 16  # frames in a write; libsndfile crashes on long Vorbis ones
 # At these rates Vorbis takes six channels for 5.1, and keeps only the bass of the subwoofer's.

@@ -40,6 +40,19 @@ def test_a_header_that_was_last_updated_early_is_read_past(stated, pcm, tmp_path
 
 
 @pytest.mark.parametrize(
+    ("format", "subtype"), [("AIFF", "PCM_16"), ("AIFF", "PCM_24"), ("AIFF", "FLOAT"), ("RF64", "FLOAT")]
+)
+def test_other_formats_are_read_past_an_early_header_too(format, subtype, tmp_path):
+    soundfile.write(early := tmp_path / "early", NOISE.T[:1000], 44_100, subtype, format=format)
+    soundfile.write(path := tmp_path / "a", NOISE.T, 44_100, subtype, format=format)
+    expected, _ = load_intact(path)
+    with path.open("r+b") as file:
+        file.write(early.read_bytes())
+    with pytest.warns(audiosep.InputWarning, match="more audio than its header says"):
+        np.testing.assert_equal(audiosep.load(path), (expected, 44_100))
+
+
+@pytest.mark.parametrize(
     "trailer",
     [
         chunk(b"LIST", b"INFO" * 50),

@@ -56,7 +56,7 @@ def opening(path: Path, survey: Survey | None = None, part: Span | None = None) 
             yield container
     else:
         options = {"protocol_whitelist": "none"}
-        with path.open("rb") as file, av.open(file, "r", options=options, **arguments) as container:
+        with path.open("rb") as file, av.open(file, "r", container_options=options, **arguments) as container:
             yield container
 
 
