@@ -1,0 +1,45 @@
+"""Coordinates in which each bin's channels are uncorrelated and equally loud, and there are only a few of them.
+
+Level, copied channels and closely spaced microphones then make no difference, and the cost of the
+spatial model does not grow with the number of channels.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import kernels
+
+FLOOR = 1e-5  # of an axis's power, relative to the strongest in its bin
+SILENCE = 1e-9  # of a bin's power, relative to the mean over the bins
+
+
+@dataclass(frozen=True, eq=False)
+class Subspace:
+    """Complex matrices: `analysis` is (bins, axes, channels) and `synthesis` is (bins, channels, axes)."""
+
+    analysis: np.ndarray
+    synthesis: np.ndarray
+
+    @classmethod
+    def fit(cls, spectra: np.ndarray, count: int) -> "Subspace":
+        """The `count` principal axes of `spectra` (channels, frames, bins)."""
+        _, frames, bins = spectra.shape
+        vectors = kernels.to_vectors(spectra.swapaxes(0, 1))
+        weights = np.full(vectors[:, 0].shape, 1 / frames, np.float32)
+        covariance = kernels.correlate(vectors, vectors, weights)[:bins].astype(complex)
+        powers, axes = np.linalg.eigh(covariance)
+        strongest = powers[:, -1:]
+        powers = powers[:, -count:] + FLOOR * strongest + SILENCE * strongest.mean() + kernels.TINY**2
+        analysis = (axes[:, :, -count:] / np.sqrt(powers)[:, None]).conj().swapaxes(1, 2)
+        synthesis = covariance @ analysis.conj().swapaxes(1, 2)
+        return cls(analysis.astype(np.complex64), synthesis.astype(np.complex64))
+
+    def project(self, spectra: np.ndarray) -> np.ndarray:
+        """Vectors (frames, 2·axes, padded bins) from `spectra` (channels, frames, bins)."""
+        return kernels.transform(self.analysis, kernels.to_vectors(spectra.swapaxes(0, 1)))
+
+    def restore(self, vectors: np.ndarray) -> np.ndarray:
+        """Spectra (channels, frames, bins) from `vectors`."""
+        channels = kernels.transform(self.synthesis, vectors)
+        return kernels.to_complex(channels[:, :, : len(self.synthesis)]).swapaxes(0, 1)
