@@ -17,18 +17,23 @@ class InputWarning(UserWarning):
 
 
 def check_integer(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+    """`value` as an int from `low` to `high`. The error calls it `name`."""
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not is_whole or not low <= int(value) <= high:
         raise InputError(f"{name} is {value!r}: give a whole number {_span(low, high)}")
     return int(value)
 
 
 def check_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> float:
-    if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
+    """`value` as a float from `low` to `high`. The error calls it `name`."""
+    is_finite = isinstance(value, Real) and math.isfinite(value)
+    if not is_finite or not low <= float(value) <= high:
         raise InputError(f"{name} is {value!r}: give a finite number {_span(low, high)}")
     return float(value)
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    """`value`, if it is one of `choices`. The error calls it `name`."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} is {value!r}: choose one of {', '.join(choices)}")
     return value

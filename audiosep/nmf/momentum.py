@@ -72,13 +72,13 @@ def _linear(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
 def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float = 0.0) -> Array:
     """With `overshoot`, each column keeps its sum: a step gets that right at once, and is slow only to share it."""
     if not is_tensor(X):
-        from ..compute.lanes import BYTES
-        from .kernels import carry
+        from . import kernels
 
-        fills_a_vector = X.shape[1] * X.itemsize >= BYTES
+        fills_a_vector = X.shape[1] * X.itemsize >= kernels.BYTES
         if fills_a_vector:
             out = np.empty(X.shape, X.dtype)
-            carry(*map(np.ascontiguousarray, (X, stepped, previous)), weight, overshoot, smallest(X), out)
+            arrays = map(np.ascontiguousarray, (X, stepped, previous))
+            kernels.carry(*arrays, weight, overshoot, smallest(X), out)
             return out
     out = carried(X, stepped, previous, weight, overshoot)
     if overshoot:

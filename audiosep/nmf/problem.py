@@ -67,15 +67,17 @@ class MatrixProblem:
         return [pull for penalty in self.penalties if (pull := penalty.on_activations(W, H))]
 
     def step_templates(self, W: Array, H: Array, gradient: Gradient, iteration: int) -> Array:
-        return self._step(W, gradient, self.pulls_on_templates(W, H), self.free, iteration)
+        pulls = self.pulls_on_templates(W, H)
+        if self.solver.least_squares:
+            return self.solver.least_squares(W, steps.penalised_least_squares(gradient, pulls), self.free, iteration)
+        return keeping_fixed(W, steps.multiplicative(W, gradient, self.data.beta, pulls), self.free)
 
     def step_activations(self, W: Array, H: Array, gradient: Gradient, iteration: int) -> Array:
-        return self._step(H, gradient, self.pulls_on_activations(W, H), np.arange(len(H)), iteration)
-
-    def _step(self, X: Array, gradient: Gradient, pulls: list[Pull], free: np.ndarray, iteration: int) -> Array:
+        pulls = self.pulls_on_activations(W, H)
         if self.solver.least_squares:
-            return self.solver.least_squares(X, steps.penalised_least_squares(gradient, pulls), free, iteration)
-        return keeping_fixed(X, steps.multiplicative(X, gradient, self.data.beta, pulls), free)
+            all_rows = np.arange(len(H))
+            return self.solver.least_squares(H, steps.penalised_least_squares(gradient, pulls), all_rows, iteration)
+        return steps.multiplicative(H, gradient, self.data.beta, pulls)
 
 
 def keeping_fixed(X: Array, stepped: Array, free: np.ndarray) -> Array:

@@ -20,15 +20,17 @@ def multiplicative(X: Array, gradient: Gradient, beta: float, pulls: Sequence[Pu
     P = gradient.P
     Q = gradient.positive_part(X)
     low, high = powers(beta)
+    smoothing = 0.0
     for pull in pulls:
         P = P + pull.P
         Q = Q + pull.Q
         low = min(low, pull.low)
         high = max(high, pull.high)
+        smoothing += pull.smoothing
     full_step_is_safe = 0 <= beta <= 2 and not pulls
     exponent = 1 if full_step_is_safe else 1 / (high - low)
 
-    if smoothing := sum(pull.smoothing for pull in pulls):
+    if smoothing:
         return smoothed(X, P, Q, smoothing, exponent)
     stepped = P / Q
     if exponent != 1:
