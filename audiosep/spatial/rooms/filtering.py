@@ -27,7 +27,7 @@ RIDGE = 1e-4
 LEAST_ERROR = 1e-3  # that the Wiener filter is expected to make, relative to a point's power
 # How much the constant filter's misfit counts against it. It cannot part more places than there are microphones.
 DISTRUST = 0.3
-DISTRUST_IF_CROWDED = 8
+DISTRUST_IF_CROWDED = 5
 
 
 def split(vectors: np.ndarray, covariances: np.ndarray, posteriors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

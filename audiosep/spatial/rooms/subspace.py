@@ -11,7 +11,9 @@ import numpy as np
 from . import kernels
 
 FLOOR = 1e-5  # of an axis's power, relative to the strongest in its bin
-SILENCE = 1e-9  # of a bin's power, relative to the mean over the bins
+# Of a bin's power, relative to the mean over the bins. Bins under it are not whitened and would mislead their
+# neighbours, so it lies below the rounding of single precision.
+SILENCE = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
