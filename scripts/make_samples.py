@@ -1,4 +1,4 @@
-"""Make the bundled samples: music from FluidSynth, speech from Piper, and synthetic room noise."""
+"""Make the bundled samples: music from FluidSynth, speech from Piper, synthetic room noise and a simulated room."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import mido
 import numpy as np
 import onnxruntime
+import pyroomacoustics
 import soundfile
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
@@ -64,6 +65,11 @@ SPEECH = "The last train left the harbour just before six, so we shared a fresh 
 SPEECH_EXAMPLE = (
     "Please choose a bright yellow jacket for the voyage, because thick fog usually covers the southern bridge."
 )
+# In metres.
+ROOM = (6.0, 4.5, 2.8)
+MICROPHONES = ((2.9, 2.0, 0.9), (3.1, 2.0, 0.9))
+SEATS = {"first": (2.2, 2.8, 1.2), "second": (3.7, 3.0, 1.2)}
+REVERBERATION_SECONDS = 0.35
 
 
 def pitch(name: str) -> int:
@@ -178,6 +184,25 @@ def panned(audio: Audio, degrees: float) -> Audio:
     return np.outer(audio, [np.cos(angle), np.sin(angle)])
 
 
+def in_room(audio: Audio, seat: tuple[float, float, float]) -> Audio:
+    """Simulate mono audio at the microphones by the image-source method, (samples, 2), at unit RMS."""
+    absorption, order = pyroomacoustics.inverse_sabine(REVERBERATION_SECONDS, ROOM)
+    room = pyroomacoustics.ShoeBox(ROOM, SPEECH_RATE, materials=pyroomacoustics.Material(absorption), max_order=order)
+    room.add_source(seat, signal=audio)
+    room.add_microphone_array(np.transpose(MICROPHONES))
+    room.simulate()
+    return unit(room.mic_array.signals.T[: len(audio)])
+
+
+def write_meeting(out: Path) -> None:
+    """Both recorded sentences at once. One is slowed down, which deepens it into another voice."""
+    first, _ = soundfile.read(out / "speech" / "voice.flac")
+    second, _ = soundfile.read(out / "examples" / "voice.flac")
+    deeper = placed(signal.resample_poly(second, 5, 4), SPEECH_RATE, len(first) / SPEECH_RATE, start=0)
+    talkers = {"first": in_room(first, SEATS["first"]), "second": in_room(deeper, SEATS["second"])}
+    write_mixture(out / "meeting", talkers, SPEECH_RATE)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soundfont", type=Path, default=Path("/usr/share/sounds/sf2/FluidR3_GM.sf2"))
@@ -207,6 +232,8 @@ def main() -> None:
 
     write_sources(out / "examples", {"flute": play(FLUTE_EXAMPLE, 6, font, rng)}, MUSIC_RATE)
     write_sources(out / "examples", {"voice": say(voice, SPEECH_EXAMPLE, 6.5, start=0)}, SPEECH_RATE)
+
+    write_meeting(out)
 
 
 if __name__ == "__main__":

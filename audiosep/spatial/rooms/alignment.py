@@ -12,7 +12,6 @@ SEED_ROUNDS = 6
 STEP = 1 / 8  # of the frequency: how far the order spreads at a time
 LEAST_STEP_HZ = 60
 MARGIN_HZ = 30  # added to a neighbourhood of an octave each way
-FINAL_ROUNDS = 2
 
 
 def align(posteriors: np.ndarray, bin_hz: float) -> np.ndarray:
@@ -40,9 +39,7 @@ def align(posteriors: np.ndarray, bin_hz: float) -> np.ndarray:
         follow(slice(max(low - least_step, 0), low), courses[low : 3 * low + 4 * least_step].sum(axis=0))
         low -= least_step
 
-    margin = round(MARGIN_HZ / bin_hz)
-    for _ in range(FINAL_ROUNDS):
-        follow(slice(None), _sum_of_neighbours(courses, margin))
+    follow(slice(None), _sum_of_neighbours(courses, round(MARGIN_HZ / bin_hz)))
     return order
 
 

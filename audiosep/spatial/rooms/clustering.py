@@ -10,8 +10,6 @@ from . import kernels
 from .alignment import align
 
 SCHEDULE = ((9, 2), (5, 10))  # rounds of EM with the bins free, and then tied
-GUIDED_ROUNDS = 4  # in which masks are the priors
-HINTED_ROUNDS = 4  # in which the neighbours count for more than the masks
 DOUBT = 0.1  # in a mask
 RECOGNITION_ROUNDS = 6
 ROUNDS_BEFORE_ADAPTING = 2
@@ -62,18 +60,19 @@ def learn_covariances(vectors: np.ndarray, activity: np.ndarray, neighbourhoods:
 
 
 def follow_masks(
-    vectors: np.ndarray, masks: np.ndarray, neighbourhoods: Neighbourhoods
+    vectors: np.ndarray, masks: np.ndarray, neighbourhoods: Neighbourhoods, rounds: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The posteriors of `vectors` and the covariances, for sources whose rough `masks` are known.
 
-    This is guided source separation (Boeddeker et al. 2018), with a guide for every point.
+    This is guided source separation (Boeddeker et al. 2018), with a guide for every point. The masks are the
+    priors for so many `rounds`. For as many more they are only hints, and the neighbours count for more.
     """
     priors = (1 - DOUBT) * masks + DOUBT * masks.mean(axis=(0, 2), keepdims=True) + LEAST_PRIOR
     covariances = _start(vectors, priors)
-    for _ in range(GUIDED_ROUNDS):
+    for _ in range(rounds):
         posteriors, covariances = _round(vectors, covariances, priors)
     hints = np.sqrt(priors)
-    for _ in range(HINTED_ROUNDS):
+    for _ in range(rounds):
         posteriors, covariances = _round(vectors, covariances, hints * neighbourhoods.priors(posteriors))
     return posteriors, covariances
 

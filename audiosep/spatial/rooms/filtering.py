@@ -8,20 +8,22 @@
    It undoes reverberation that outlasts a window, and has none of a mask's artefacts.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from ...compute.jit import kernel
 from ...nmf import factorize
 from . import kernels
 
 ROUNDS = 6
+QUICK_ROUNDS = 2
 RANK = 12
 NMF_ITERATIONS = 8
-SILENCE = 1e-6  # of a bin's mean power
-# A point's neighbours count this much beside it. Sound lingers, so the frame before tells the most.
-EARLIER = 0.9
-LATER = 0.3
-BESIDE = 0.25
+SILENCE = np.float32(1e-6)  # of a bin's mean power
+# The weights of the frame before a point, the point, the frame after, and each bin beside it. Sound lingers.
+NEIGHBOURS = tuple(map(np.float32, (0.33, 0.37, 0.12, 0.09)))
 
 RIDGE = 1e-4
 LEAST_ERROR = 1e-3  # that the Wiener filter is expected to make, relative to a point's power
@@ -30,18 +32,20 @@ DISTRUST = 0.3
 DISTRUST_IF_CROWDED = 5
 
 
-def split(vectors: np.ndarray, covariances: np.ndarray, posteriors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def split(vectors: np.ndarray, covariances: np.ndarray, posteriors: np.ndarray, quick: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """Each place's part of `vectors`, as (frames, places, 2·axes, bins), and its share of each point's power.
 
     The places have `covariances`, and `posteriors` are where their shares start.
+    A `quick` split has fewer rounds, and no constant filter.
     """
     variances = posteriors * kernels.mean_power(vectors)[:, None] + SILENCE
     low_rank = _low_rank(np.sqrt(variances))
-    variances = _pooled(variances, low_rank)
-    for _ in range(ROUNDS):
-        variances = _pooled(kernels.expected_variances(vectors, covariances, variances), low_rank)
+    variances = pooled(variances, low_rank)
+    for _ in range(QUICK_ROUNDS if quick else ROUNDS):
+        variances = pooled(kernels.expected_variances(vectors, covariances, variances), low_rank)
     parts = kernels.wiener(vectors, covariances, variances)
-    _polish(parts, vectors, variances)
+    if not quick:
+        _polish(parts, vectors, variances)
     return parts, variances / variances.sum(axis=1, keepdims=True)
 
 
@@ -54,16 +58,35 @@ def _low_rank(magnitudes: np.ndarray) -> np.ndarray:
     return models
 
 
-def _pooled(variances: np.ndarray, low_rank: np.ndarray) -> np.ndarray:
-    """A geometric mean: half the variance around each point, a quarter its own, and a quarter the NMF's."""
-    magnitudes = np.sqrt(variances)
-    around = magnitudes.copy()
-    around[1:] += EARLIER * magnitudes[:-1]
-    around[:-1] += LATER * magnitudes[1:]
-    around[:, :, 1:] += BESIDE * magnitudes[:, :, :-1]
-    around[:, :, :-1] += BESIDE * magnitudes[:, :, 1:]
-    around /= 1 + EARLIER + LATER + 2 * BESIDE
-    return around * np.sqrt(magnitudes * low_rank) + SILENCE
+def pooled(variances: np.ndarray, low_rank: np.ndarray) -> np.ndarray:
+    """A geometric mean: half of the `variances` around each point, a quarter its own, and a quarter the NMF's.
+
+    The NMF, `low_rank`, is of their square roots.
+    """
+    result = np.empty_like(variances)
+    _pool(np.sqrt(variances), low_rank, result)
+    return result
+
+
+@kernel
+def _pool(magnitudes: Any, low_rank: Any, result: Any) -> None:
+    frames, places, bins = magnitudes.shape
+    earlier, own, later, beside = NEIGHBOURS
+    for t in range(frames):
+        for place in range(places):
+            before = magnitudes[max(t - 1, 0), place]
+            now = magnitudes[t, place]
+            after = magnitudes[min(t + 1, frames - 1), place]
+            model = low_rank[t, place]
+            out = result[t, place]
+            for f in range(bins):
+                out[f] = earlier * before[f] + own * now[f] + later * after[f]
+            for f in range(bins - 1):
+                out[f] += beside * now[f + 1]
+            for f in range(bins - 1):
+                out[f + 1] += beside * now[f]
+            for f in range(bins):
+                out[f] = out[f] * np.sqrt(now[f] * model[f]) + SILENCE
 
 
 def _polish(parts: np.ndarray, vectors: np.ndarray, variances: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 Both take any stretch of a recording alone, and return sources that add up to it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,8 @@ from .seating import Seating, talking
 from .subspace import Subspace
 
 WINDOW_SECONDS = 0.256  # long, to hold most of an echo
+SHORT_WINDOW_SECONDS = 0.128  # in which voices overlap less
+GUIDED_ROUNDS = 4
 MOST_AXES = 8
 ENOUGH_AXES = 4  # unless there are more places than that
 SPEECH_HZ = (100, 3400)
@@ -27,10 +29,11 @@ class Room:
 
     sr: int
     microphones: Microphones
+    window_seconds: float = WINDOW_SECONDS
 
     @cached_property
     def framing(self) -> Framing:
-        return Framing.choose(self.sr, seconds=WINDOW_SECONDS)
+        return Framing.choose(self.sr, seconds=self.window_seconds)
 
     @property
     def bin_hz(self) -> float:
@@ -48,8 +51,11 @@ class Room:
         """The size of the subspace in which so many `places` are told apart."""
         return min(len(self.microphones.distinct), max(places, ENOUGH_AXES), MOST_AXES)
 
-    def sharpen(self, audio: np.ndarray, sources: np.ndarray) -> np.ndarray:
-        """Better `sources` (sources, channels, samples) of `audio`, from where each of them seems to come."""
+    def sharpen(self, audio: np.ndarray, sources: np.ndarray, quick: bool = False) -> np.ndarray:
+        """Better `sources` (sources, channels, samples) of `audio`, from where each of them seems to come.
+
+        A `quick` pass is enough for sources that are good already.
+        """
         spectra = self.analyse(audio)
         live = self.microphones.levelled(spectra)
         subspace = Subspace.fit(live, self.axes(len(sources)))
@@ -59,8 +65,9 @@ class Room:
             source_spectra = self.analyse(self.microphones.levelled(source))
             masks[:, index, : self.framing.bins] += np.sum(source_spectra.real**2 + source_spectra.imag**2, axis=0)
         masks /= masks.sum(axis=1, keepdims=True)
-        posteriors, covariances = clustering.follow_masks(vectors, masks, self.neighbourhoods)
-        parts, shares = filtering.split(vectors, covariances, posteriors)
+        rounds = 1 if quick else GUIDED_ROUNDS
+        posteriors, covariances = clustering.follow_masks(vectors, masks, self.neighbourhoods, rounds)
+        parts, shares = filtering.split(vectors, covariances, posteriors, quick)
         return self.synthesise(audio, spectra, subspace, parts, shares)
 
     def analyse(self, audio: np.ndarray) -> np.ndarray:
@@ -104,6 +111,15 @@ class Talkers:
 
     def split(self, audio: np.ndarray, start: int = 0) -> np.ndarray:
         """Each talker in `audio` (channels, samples), which begins at the recording's sample `start`."""
+        talkers = self.sketch(audio, start, quick=False)
+        if len(self) > self.room.axes(len(self)):
+            # Only masking can part them, and another window's mistakes partly cancel this one's.
+            talkers += replace(self.room, window_seconds=SHORT_WINDOW_SECONDS).sharpen(audio, talkers, quick=True)
+            talkers /= 2
+        return talkers
+
+    def sketch(self, audio: np.ndarray, start: int, quick: bool = True) -> np.ndarray:
+        """The first step of `split`, for the same `audio` and `start`. A `quick` one is enough to learn from."""
         room = self.room
         spectra = room.analyse(audio)
         vectors = self.subspace.project(room.microphones.levelled(spectra))
@@ -113,7 +129,7 @@ class Talkers:
         occupied = _occupied(owners, self.talking(vectors, posteriors))
         if len(occupied) < len(owners):
             posteriors, covariances = clustering.recognise(vectors, self.covariances[occupied], room.neighbourhoods)
-        parts, shares = filtering.split(vectors, covariances, posteriors)
+        parts, shares = filtering.split(vectors, covariances, posteriors, quick)
         parts = self._by_talker(parts, owners[occupied])
         shares = self._by_talker(shares, owners[occupied])
         return room.synthesise(audio, spectra, self.subspace, parts, shares)
