@@ -88,6 +88,39 @@ def sklearn_supervised(case: Case) -> np.ndarray:
     return masked(case, [(W[:, i : i + rank] @ H[i : i + rank]) ** 2 for i in range(0, W.shape[1], rank)])
 
 
+def by_microphones(case: Case, separate: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`separate` takes (frames, bins, microphones) to (microphones, frames, bins, sources). Windows are 128 ms."""
+    np.random.seed(0)  # noqa: NPY002, as pyroomacoustics draws from the global generator
+    images = separate(librosa.stft(case.mix.astype(float), n_fft=2048).T).transpose(3, 0, 2, 1)
+    outputs = librosa.istft(images, length=case.mix.shape[-1])
+    return outputs + (case.mix - outputs.sum(axis=0)) / len(outputs)
+
+
+def demixed(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+    """Each output's image at every microphone, by least squares."""
+    return np.einsum("fkm,tfk->mtfk", np.linalg.pinv(Y.swapaxes(0, 1)) @ X.swapaxes(0, 1), Y)
+
+
+def pra_auxiva(case: Case) -> np.ndarray:
+    from pyroomacoustics.bss import auxiva
+
+    return by_microphones(case, lambda X: demixed(X, auxiva(X, len(case.sources), n_iter=50, proj_back=False)))
+
+
+def pra_ilrma(case: Case) -> np.ndarray:
+    """It needs as many microphones as sources, so it gets the first ones."""
+    from pyroomacoustics.bss import ilrma
+
+    k = len(case.sources)
+    return by_microphones(case, lambda X: demixed(X, ilrma(X[..., :k], n_iter=100, proj_back=False)))
+
+
+def pra_fastmnmf2(case: Case) -> np.ndarray:
+    from pyroomacoustics.bss import fastmnmf2
+
+    return by_microphones(case, lambda X: fastmnmf2(X, len(case.sources), n_iter=100, mic_index="all"))
+
+
 def oracle_mask(case: Case) -> np.ndarray:
     return masked(case, [np.abs(librosa.stft(source)) ** 2 for source in case.sources])
 
@@ -151,8 +184,11 @@ def oracle_speech(case: Case) -> np.ndarray:
 
 BLIND = [librosa_decompose, sklearn_kl, sklearn_is, sklearn_mfcc_groups, crossover, oracle_mask]
 SPEECH = [unprocessed, noisereduce, noisereduce_gentle, log_mmse, rnnoise, oracle_speech]
+DETERMINED: list[Method] = [pra_auxiva, pra_ilrma, pra_fastmnmf2, oracle_mask]
 BY_TRACK: dict[str, list[Method]] = {
     **dict.fromkeys(["duets", "uneven", "medleys", "bands", "scenes", "notes"], BLIND),
+    **dict.fromkeys(["meetings", "arrays", "ensembles", "bleed"], DETERMINED),
+    "crowded": [pra_fastmnmf2, oracle_mask],
     "panned": [librosa_decompose, pan_clusters, oracle_mask],
     **{track: [sklearn_supervised, oracle_mask] for track in ("trained", "talkers")},
     **dict.fromkeys(["voicebank", "telephone", "noisy", "profiled"], SPEECH),

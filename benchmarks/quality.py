@@ -20,7 +20,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.signal import butter, sosfiltfilt
 
-from cases import DENOISING, SEPARATION, Case
+import room_cases
+from cases import DENOISING, Case
+from cases import SEPARATION as DRY_SEPARATION
+
+SEPARATION = DRY_SEPARATION | room_cases.SEPARATION
 
 
 def si_sdr(reference: np.ndarray, estimate: np.ndarray) -> float:

@@ -32,7 +32,9 @@ DISTRUST = 0.3
 DISTRUST_IF_CROWDED = 5
 
 
-def split(vectors: np.ndarray, covariances: np.ndarray, posteriors: np.ndarray, quick: bool = False) -> tuple[np.ndarray, np.ndarray]:
+def split(
+    vectors: np.ndarray, covariances: np.ndarray, posteriors: np.ndarray, quick: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """Each place's part of `vectors`, as (frames, places, 2·axes, bins), and its share of each point's power.
 
     The places have `covariances`, and `posteriors` are where their shares start.
