@@ -78,3 +78,8 @@ def audio_in(folder):
 def visible(folder):
     """As `snapshot`, without what a killed run leaves hidden."""
     return {name: content for name, content in snapshot(folder).items() if not name.startswith(".audiosep")}
+
+
+def assert_adds_up(result, audio, k):
+    assert result.sources.shape == (k, *audio.shape)
+    np.testing.assert_allclose(result.sources.sum(axis=0), audio, atol=1e-5 * np.abs(audio).max() + 1e-43, rtol=0)

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,9 @@ from typing import Any
 from ..io.text import printable
 from ..jobs import Outcome
 from ..output.folder import MODEL, PICTURES, RECORD
+from ..separation.settings import AUTO
 
+ABSENT = 0.001  # of the energy
 NAMED_FAILURES = 10
 BAR_STEPS = 1000
 
@@ -85,11 +87,22 @@ def tell_batch(outcomes: Iterable[Outcome], total: int, folder: Path, quiet: boo
 
 
 def _tell_folder(folder: Path, details: dict[str, Any]) -> None:
+    if details["settings"].get("k") == AUTO and not details["regrouped"]:
+        count = len(details["sources"])
+        say("Found one sound" if count == 1 else f"Found {count} sounds")
     say(f"Wrote {folder} in {details['seconds']:.1f} s:")
+    settings = details["settings"]
     for source in details["sources"]:
-        say(f"  {source['file']:16} {source['energy_share']:4.0%} of the energy")
-    pictures = PICTURES if details["settings"]["plots"] else ()
+        say(f"  {source['file']:16} {_describe(source, settings.get('stems', ()))}")
+    pictures = PICTURES if settings["plots"] else ()
     say(f"  {', '.join([*pictures, RECORD, MODEL])}")
+
+
+def _describe(source: dict[str, Any], stems: Sequence[str]) -> str:
+    if source["name"] in stems and source["energy_share"] < ABSENT:
+        return f"is nearly silent: the recording seems to have no {source['name']}"
+    share = f"{source['energy_share']:4.0%} of the energy"
+    return share if source["kind"] in (None, source["name"]) else f"{share}, probably {source['kind']}"
 
 
 def _tell_files(output: Path, details: dict[str, Any]) -> None:

@@ -12,9 +12,8 @@ from ..nmf import RankSelection, select_rank
 from ..output.claim import claiming
 from ..output.records import record_of
 from ..separation.bank import observed
-from ..separation.fitting.blind import RESOLUTION
-from ..separation.sampling import read_samples, sample_runs
-from ..signal.bands import Bands
+from ..separation.passages import Survey
+from ..separation.sampling import RECORDING_FRAMES, Sampler
 from ..signal.stft import Framing
 from ..spatial import Nowhere
 from .job import Excerpt
@@ -71,8 +70,8 @@ def rank_recording(
     framing = Framing.choose(recording.sr)
     with claiming(record_of(picture), recording.describe(), [source], recording.was_once) as claim:
         claim.check([picture.name], overwrite)
-        bands = Bands.widening(framing, recording.sr, RESOLUTION)
-        (sample,) = read_samples(recording, framing, bands, sample_runs(recording, framing), Nowhere())
+        survey = Survey(recording, framing)
+        [[sample]] = Sampler(recording, framing, Nowhere()).read([survey.runs(survey.frames, RECORDING_FRAMES)])
         selection = select_rank(observed(sample.power, loss), ranks, loss, restarts=restarts, seed=seed, floor=1e-3)
         write_png(plot_rank_selection(selection, title=source.name), claim.staged(picture.name))
         curves = {name: np.ravel(curve).tolist() for name, curve in vars(selection).items()}

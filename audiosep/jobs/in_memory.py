@@ -1,7 +1,7 @@
 """`separate`: from an array to arrays."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..compute.threads import using_threads
@@ -14,8 +14,9 @@ from .result import Origin, Separation
 def separate(
     audio: Any,
     sr: int,
-    k: int | None = None,
+    k: int | str | None = None,
     *,
+    stems: Sequence[str] | None = None,
     dictionaries: Mapping[str, Dictionary] | None = None,
     rank: int | None = None,
     loss: str = Settings.loss,
@@ -39,7 +40,8 @@ def separate(
     ----------
     audio : (samples,), (channels, samples) or (samples, channels). Integers are PCM.
     sr : The sample rate.
-    k : Defaults to the number of dictionaries, and at least two.
+    k : A number, or "auto" to count from one to eight. By default what the named sounds need, and at least two.
+    stems : Any of "drums", "bass" and "voice". Their sources follow the dictionaries', and "rest" follows them.
     dictionaries : Known sounds by name, from `learn`. Their sources come first, in this order.
     rank : One fit of this many components, instead of several pooled. With rank = k, each is a source.
     loss : "is", "kl" or "frobenius". Dictionaries hold magnitudes, so with them "is" gives way to "kl".
@@ -52,6 +54,7 @@ def separate(
     began = time.perf_counter()
     settings = Settings(
         k=k,
+        stems=() if stems is None else stems,
         rank=rank,
         loss=loss,
         smoothness=smoothness,

@@ -61,6 +61,11 @@ class Separation:
         return list(self.model.names)
 
     @property
+    def kinds(self) -> list[str | None]:
+        """A guess for each source: "drums", "bass", "voice" or "instrument", or None where there is no sure one."""
+        return self.model.kinds
+
+    @property
     def sr(self) -> int:
         return self.model.sr
 
@@ -114,10 +119,10 @@ class Separation:
         return plot_sources(self.model, self._overview, axes=axes)
 
     def plot_convergence(self, axes: Any = None) -> "Figure":
-        """How each fit's objective fell, on three `axes` if they are given."""
+        """How each fit's objective fell in the longest passage, on three `axes` if they are given."""
         from ..plots import plot_convergence
 
-        return plot_convergence(self.fits, axes=axes)
+        return plot_convergence(self.model.typical_fits, axes=axes)
 
     def __repr__(self) -> str:
         shares = ", ".join(f"{name} {share:.0%}" for name, share in zip(self.names, self.energy_shares, strict=True))

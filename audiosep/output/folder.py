@@ -105,10 +105,15 @@ class ResultFolder:
 
     def _details(self, rendered: Rendered, audio_files: Sequence[str]) -> dict[str, Any]:
         model = rendered.model
-        sources = zip(model.names, audio_files, rendered.overview.shares.tolist(), strict=True)
+        columns = {
+            "name": model.names,
+            "file": audio_files,
+            "energy_share": rendered.overview.shares.tolist(),
+            "kind": model.kinds,
+        }
         return {
             "settings": self.settings,
-            "sources": [{"name": name, "file": file, "energy_share": share} for name, file, share in sources],
+            "sources": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
             "regrouped": self._is_regrouped,
             "gain": self._gain,
             "places": model.places.kind,
@@ -125,7 +130,7 @@ class ResultFolder:
 
         title = self.recording.path.name if self.recording.path else "mixture"
         staged = self.claim.staged
-        plots.write_png(plots.plot_convergence(model.fits, title=title), staged(CONVERGENCE))
+        plots.write_png(plots.plot_convergence(model.typical_fits, title=title), staged(CONVERGENCE))
         plots.write_png(plots.plot_sources(model, overview, title=title), staged(SOURCES))
         page = report(title, model, overview, audio_files, self.recording, self.settings)
         staged(REPORT).write_text(page, encoding="utf-8")

@@ -28,6 +28,7 @@ def report(
     """One page that needs only the audio files and convergence.png beside it."""
     mixture = overview.mixture
     top = plots.ceiling(mixture, model.bands)
+    kinds = model.kinds
     main_sources = model.membership.argmax(axis=0)
     data = {
         "title": printable(title),
@@ -41,6 +42,7 @@ def report(
             {
                 "name": printable(name),
                 "url": quote(file, errors="surrogateescape"),
+                "kind": None if kinds[index] == name else kinds[index],
                 "share": float(overview.shares[index]),
                 "image": _uri("image/png", plots.thumbnail(overview.power[index], model.bands, top)),
                 "components": _components(model, overview, np.flatnonzero(main_sources == index)),
@@ -56,7 +58,7 @@ def notebook_view(model: Model, overview: Overview, sources: np.ndarray) -> str:
     """Players for (sources, channels, samples), over the picture of them."""
     heard = sources[:, :2, : PLAYED * model.sr]
     rows = []
-    for name, share, audio in zip(model.names, overview.shares, heard / (np.abs(heard).max() or 1), strict=True):
+    for name, share, audio in zip(model.titles, overview.shares, heard / (np.abs(heard).max() or 1), strict=True):
         wav = io.BytesIO()
         soundfile.write(wav, audio.T, model.sr, format="WAV")
         player = f'<audio controls src="{_uri("audio/wav", wav.getvalue())}"></audio>'

@@ -46,7 +46,7 @@ def plot_sources(model: Model, overview: Overview, *, title: str = "", axes: Any
     templates = on_log_rows(model.templates, bands)
     strengths = model.membership * overview.component_energies
     for source, (spectrogram_panel, template_panel, activation_panel) in enumerate(rows[1:]):
-        name = f"{model.names[source]} ({overview.shares[source]:.0%})"
+        name = f"{model.titles[source]} ({overview.shares[source]:.0%})"
         components = _strongest(strengths[source])
         _draw_spectrogram(spectrogram_panel, overview.power[source], bands, seconds, top, name)
         _draw_templates(template_panel, templates, components)

@@ -1,6 +1,6 @@
 """A bank is the templates of one fit, with what it takes to find their activations anywhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from ..nmf.penalties import Smoothness, Sparsity
 from ..nmf.projection import project
 from ..nmf.views import Data
 from ..signal.domains import Domain
+
+MEDIAN_FRAMES = 11  # a peak that lasts under half of them is brief
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class Bank:
     span: int = 1  # frames in a template
     stages: tuple[tuple[str, History], ...] = ()  # the named fits that made it
     iterations: int = 20  # to find activations
+    brief: int = 0  # the last so many templates repeat those before them, and take their brief peaks
 
     @property
     def rank(self) -> int:
@@ -42,7 +45,13 @@ class Bank:
         V = observed(power, self.loss, self.span)
         penalties = [Smoothness(self.smoothness * len(V)), Sparsity(self.sparsity)]
         data = Data(V, BETAS[self.loss], self.level, self.floor)
-        return project(data, self.templates, self.iterations, [penalty for penalty in penalties if penalty.weight])
+        distinct = self.templates[:, : self.rank - self.brief]
+        H = project(data, distinct, self.iterations, [penalty for penalty in penalties if penalty.weight])
+        return np.vstack([H[: -self.brief], *_lasting_and_brief(H[-self.brief :])]) if self.brief else H
+
+    def split_in_time(self, count: int) -> "Bank":
+        """With the last `count` components doubled. Templates cannot tell a click from a burst of the same noise."""
+        return replace(self, templates=np.hstack([self.templates, self.templates[:, -count:]]), brief=count)
 
     def envelopes(self, power: np.ndarray, H: np.ndarray) -> np.ndarray:
         """Each component's share of the power in each frame. A model's own total can be far from the real one."""
@@ -63,6 +72,13 @@ def observed(power: np.ndarray, loss: str, span: int = 1) -> np.ndarray:
     """What a loss is fitted to, (span × bands, frames): each frame of power or magnitude over its neighbours."""
     V = Domain.of(loss).from_power(power)
     return V if span == 1 else np.vstack(_shifted(V, span))
+
+
+def _lasting_and_brief(H: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two parts that add up to H: what lies under its running median, and the rest (FitzGerald 2010)."""
+    median = np.sort(_shifted(H, MEDIAN_FRAMES), axis=0)[MEDIAN_FRAMES // 2]
+    lasting = np.minimum(1.5 * median, 0.999 * H)
+    return lasting, H - lasting
 
 
 def _shifted(X: np.ndarray, span: int) -> list[np.ndarray]:

@@ -8,7 +8,9 @@ import numpy as np
 
 from ..signal.masks import shares
 from .bank import Bank
+from .refinement import Refinement
 from .routing import Routing
+from .spectrogram import Spectrogram
 
 
 class Split(NamedTuple):
@@ -31,6 +33,8 @@ class Layer:
     helpers: tuple[Bank, ...]  # other fits of the same sound, whose errors partly cancel those of the components
     membership: np.ndarray  # (groups, the templates of all `banks`), with columns that sum to one
     exponent: float  # of power, in the masks
+    refinement: Refinement | None
+    kinds: np.ndarray  # (groups, kinds): the chances, or zeros where there is no guess
     routing: Routing
 
     @property
@@ -43,10 +47,13 @@ class Layer:
         membership = self.membership[:, : self.components.rank]
         return np.where(membership.any(axis=1, keepdims=True), membership, np.float32(1e-6))
 
-    def split(self, power: np.ndarray) -> Split:
-        """For power (bands, frames)."""
+    def split(self, spectrogram: Spectrogram) -> Split:
+        power = spectrogram.power
         activations = [bank.activations(power) for bank in self.banks]
-        masks = shares(self._group_power(activations), self.exponent)
+        group_power = self._group_power(activations)
+        masks = shares(group_power, self.exponent)
+        if self.refinement:
+            masks = self.refinement(spectrogram, group_power.sum(axis=0) / len(self.banks), masks)
         H, *_ = activations
         return Split(self._routed(masks, H), self.components.envelopes(power, H))
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..signal.stft import Framing
+from .grouping import KINDS
 from .routing import STAYS
 
 
@@ -19,7 +20,7 @@ def from_version_1(index: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict
     layers = [
         _layer(layer, arrays) | {"place": place, "frames": [0, frames]} for place, layer in enumerate(index["layers"])
     ]
-    return index | {"band_edges": arrays[index["band_edges"]], "places": places, "layers": layers}
+    return index | {"band_edges": arrays[index["band_edges"]], "places": places, "steadied": False, "layers": layers}
 
 
 def _layer(layer: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
@@ -30,6 +31,8 @@ def _layer(layer: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, An
         "banks": [_bank(bank, arrays) for bank in layer["banks"]],
         "membership": np.hstack([arrays[bank["membership"]] for bank in layer["banks"]]),
         "exponent": layer["exponent"],
+        "refinement": None,
+        "kinds": np.zeros((len(routes), len(KINDS))),
         "group_sources": routes[:, stays.argmax()],
         "component_sources": np.where(stays, STAYS, routes[0]),
     }
@@ -37,4 +40,4 @@ def _layer(layer: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, An
 
 def _bank(bank: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     stages = [[label, arrays[cost], arrays[penalty], stopped] for label, cost, penalty, stopped in bank["stages"]]
-    return bank | {"templates": arrays[bank["templates"]], "stages": stages}
+    return bank | {"templates": arrays[bank["templates"]], "stages": stages, "brief": 0}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from ..signal.bands import Bands
 from ..signal.stft import Framing
 from ..spatial import Panned, Places
 from ..spatial.directions import Directions
+from .grouping import KINDS
 from .layer import Layer
 from .routing import Routing
+
+SURE = 0.75  # the least chance at which a kind is stated
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A layer for each place in each passage, in the order of time. Components are numbered through the layers."""
+    """Each place has layers that follow each other through the recording. Components are numbered through them."""
 
     sr: int
     framing: Framing
@@ -24,11 +28,25 @@ class Model:
     places: Places
     layers: tuple[Layer, ...]
     names: tuple[str, ...]  # of the sources
+    is_steadied: bool = True  # whether it works on `Block.steadied`; the first release did not
 
     @property
     def passages(self) -> list[range]:
-        """The frames of each."""
-        return list(dict.fromkeys(layer.frames for layer in self.layers))
+        """The spans of frames in which no layer begins or ends."""
+        cuts = sorted({cut for layer in self.layers for cut in (layer.frames.start, layer.frames.stop)})
+        return [range(*span) for span in pairwise(cuts)]
+
+    @property
+    def kinds(self) -> list[str | None]:
+        """A guess at what each source is, or None where there is no sure one."""
+        chances = np.zeros((len(self.names), len(KINDS)))
+        durations = np.zeros(len(self.names))
+        for layer in self.layers:
+            np.add.at(chances, layer.routing.of_groups, layer.kinds * len(layer.frames))
+            np.add.at(durations, layer.routing.of_groups, len(layer.frames))
+        is_sure = chances.max(axis=1) > SURE * durations
+        guesses = [KINDS[kind] for kind in chances.argmax(axis=1)]
+        return [guess if sure and guess != "other" else None for guess, sure in zip(guesses, is_sure, strict=True)]
 
     @property
     def first_components(self) -> list[int]:
@@ -51,17 +69,38 @@ class Model:
     @property
     def fits(self) -> list[tuple[str, History]]:
         """Every fit that was run, with a label."""
-        return [
-            (", ".join(filter(None, [self.places.label(layer.place), stage])), history)
-            for layer in self.layers
-            for bank in layer.banks
-            for stage, history in bank.stages
-        ]
+        return self._fits_of(self.layers)
+
+    @property
+    def typical_fits(self) -> list[tuple[str, History]]:
+        """Those of each place's longest passage: few enough to draw."""
+        by_length = sorted(self.layers, key=lambda layer: (layer.place, len(layer.frames)))
+        return self._fits_of({layer.place: layer for layer in by_length}.values())
+
+    @property
+    def titles(self) -> list[str]:
+        """The sources' names, with the guess at each one's kind where that tells more."""
+        pairs = zip(self.names, self.kinds, strict=True)
+        return [name if kind in (None, name) else f"{name}, {kind}?" for name, kind in pairs]
 
     @property
     def directions(self) -> Directions | None:
         """For users: the pans and delays that were found, if the recording is panned stereo."""
         return self.places.directions if isinstance(self.places, Panned) else None
+
+    def _fits_of(self, layers: Iterable[Layer]) -> list[tuple[str, History]]:
+        return [
+            (", ".join(filter(None, [self.places.label(layer.place), self._when(layer), stage])), history)
+            for layer in layers
+            for bank in layer.banks
+            for stage, history in bank.stages
+        ]
+
+    def _when(self, layer: Layer) -> str:
+        """Empty for a layer that lasts all through the recording."""
+        if layer.frames == range(self.layers[-1].frames.stop):
+            return ""
+        return f"from {layer.frames.start * self.framing.hop_length / self.sr:.0f} s"
 
     def rerouted(self, routings: Iterable[Routing], names: tuple[str, ...]) -> "Model":
         layers = (replace(layer, routing=routing) for layer, routing in zip(self.layers, routings, strict=True))

@@ -1,49 +1,57 @@
-"""The first pass, from a recording to its model: sample, find places, fit, group."""
+"""The first pass, from a recording to its model: find the places, and learn the layers of each."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from ..errors import InputError
 from ..io import Recording
-from ..signal.bands import Bands
 from ..signal.blocks import thinned
-from ..spatial import Evidence, Nowhere, find_places
-from .bank import Bank
-from .fitting import blind, known
-from .grouping import Components, Grouping, by_timbre
-from .layer import Layer
+from ..spatial import Evidence, Nowhere, Places, find_places
+from .grouping.grouper import MOST_COUNTED
+from .learner import Learned, Learner
 from .model import Model
+from .passages import Survey
 from .request import Request
-from .routing import Routing
-from .sampling import Sample, read_samples, sample_runs
+from .sampling import RECORDING_FRAMES, Sample, Sampler
 
 MAX_FRAME = 1 << 22  # samples in one, over all channels
 PREVIEW_FRAMES = 1024
+LEAKAGE = 0.15  # of the energy in a place: a fainter sound there is taken for one from another place
 
 
-def learn_model(recording: Recording, request: Request, grouping: Grouping = by_timbre) -> Model:
+def learn_model(recording: Recording, request: Request) -> Model:
     framing = request.settings.framing(recording.sr)
     if recording.channels * framing.n_fft > MAX_FRAME:
         most = MAX_FRAME // recording.channels
         raise InputError(f"n_fft is {framing.n_fft}, with {recording.channels} channels: give at most {most}")
-    bands = Bands.widening(framing, recording.sr, known.RESOLUTION if request.dictionaries else blind.RESOLUTION)
-    runs = sample_runs(recording, framing)
+    k = request.k
+    survey = Survey(recording, framing)
+    runs = survey.runs(survey.frames, RECORDING_FRAMES)
 
-    uses_places = request.k > 1 and request.is_blind and not request.settings.rank
-    places = find_places(Evidence(recording, framing, runs)) if uses_places else Nowhere()
-    if uses_places and len(places) >= request.k:  # timbre has nothing left to separate
+    uses_places = k != 1 and request.is_blind and not request.settings.rank
+    places: Places = find_places(Evidence(recording, framing, runs)) if uses_places else Nowhere()
+    if uses_places and k and len(places) >= k:  # timbre has nothing left to separate
         runs = thinned(runs, PREVIEW_FRAMES)
-    samples = read_samples(recording, framing, bands, runs, places)
+    sampler = Sampler(recording, framing, places)
+    (samples,) = sampler.read([runs])
 
-    frames = range(framing.frame_count(recording.length))
-    layers = []
-    for place, sources in enumerate(_allot(samples, places.nearness(framing), request.k)):
-        learn = _learn_known if request.dictionaries else _learn_blind
-        (components, *helpers), membership, exponent = learn(samples[place], len(sources), request, grouping)
-        routing = Routing.unmoved(sources, components.rank)
-        layers.append(
-            Layer(place, frames, components, tuple(helpers), membership.astype(np.float32), exponent, routing)
-        )
-    return Model(recording.sr, framing, bands, places, tuple(layers), request.names(request.k))
+    learners = [Learner(request, survey, sampler, place, sample) for place, sample in enumerate(samples)]
+    if k:
+        allotted = _allot(samples, places.nearness(framing), k)
+        learned = [learner.learn(len(sources)) for learner, sources in zip(learners, allotted, strict=True)]
+    else:
+        learned = _counted(learners)
+        ends = np.cumsum([place.sources for place in learned])
+        allotted = [list(range(end - place.sources, end)) for place, end in zip(learned, ends, strict=True)]
+
+    layers = [
+        replace(layer, routing=layer.routing.renumbered(np.array(sources)))
+        for place, sources in zip(learned, allotted, strict=True)
+        for layer in place.layers
+    ]
+    names = request.names(max(map(max, allotted)) + 1)
+    return Model(recording.sr, framing, sampler.bands, places, tuple(layers), names)
 
 
 def _allot(samples: list[Sample], nearness: np.ndarray, k: int) -> list[list[int]]:
@@ -59,27 +67,16 @@ def _allot(samples: list[Sample], nearness: np.ndarray, k: int) -> list[list[int
     return allotted
 
 
-def _learn_blind(
-    sample: Sample, k: int, request: Request, grouping: Grouping
-) -> tuple[tuple[Bank, ...], np.ndarray, float]:
-    settings = request.settings
-    banks = blind.fit_blind(sample, k, settings.rank, settings.fitter)
-    if sum(bank.rank for bank in banks) == k:
-        return banks, np.eye(k), 1
-    return banks, grouping(Components.pooled(sample, banks), k, np.random.default_rng(settings.seed)), 1
-
-
-def _learn_known(
-    sample: Sample, k: int, request: Request, grouping: Grouping
-) -> tuple[tuple[Bank, ...], np.ndarray, float]:
-    settings = request.settings
-    bank, sizes = known.fit_known(sample, list(request.dictionaries.values()), k, settings.rank, settings.fitter)
-    free_rank = bank.rank - sum(sizes)
-    unknown = k - len(sizes)
-    membership = np.repeat(np.eye(k, len(sizes) + 1), [*sizes, free_rank], axis=1)
-    if unknown > 1 and free_rank == unknown:
-        membership[-unknown:, -free_rank:] = np.eye(unknown)
-    elif unknown > 1:
-        free = Components.last_of(sample, bank, free_rank)
-        membership[-unknown:, -free_rank:] = grouping(free, unknown, np.random.default_rng(settings.seed))
-    return (bank,), membership, known.EXPONENT
+def _counted(learners: list[Learner]) -> list[Learned]:
+    """Each place with as many sources as it seems to hold, as far as the limit on their number allows."""
+    learned = []
+    spare = MOST_COUNTED - len(learners)
+    for learner in learners:
+        found = learner.learn(None)
+        if len(learners) > 1 and found.shares is not None:
+            count = max(min(np.count_nonzero(found.shares > LEAKAGE), spare + 1), 1)
+            if count < found.sources or count == 1:
+                found = learner.learn(int(count))
+        spare -= found.sources - 1
+        learned.append(found)
+    return learned

@@ -1,15 +1,18 @@
 """The second pass: from a model and its recording to the sources, block by block."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ..compute.threads import parallel_stream
 from ..io import Recording
-from ..signal.blocks import MARGIN, Block, Columns, block_runs, read_blocks
+from ..signal.blocks import BLOCK_POINTS, MARGIN, Block, Columns, block_runs, read_blocks
+from . import refinement
 from .model import Model
 from .overview import Overview
+from .spectrogram import Spectrogram
 
 Progress = Callable[[float], object] | None
 
@@ -76,14 +79,8 @@ class Rendering:
             yield self.recording.at_own_level(audio)
 
     def _pieces(self) -> Iterator[np.ndarray]:
-        framing = self.model.framing
-        margin = max(MARGIN, self.model.places.margin)
-        runs = [
-            run
-            for passage in self.model.passages
-            for run in block_runs(self.recording, framing, margin=margin, frames=passage)
-        ]
-        blocks = read_blocks(self.recording, framing, runs, margin)
+        runs, margin = self._plan_blocks()
+        blocks = read_blocks(self.recording, self.model.framing, runs, margin)
         for done, piece in enumerate(parallel_stream(self._render, blocks), 1):
             self._columns.add(self.overview.power, piece.frames, piece.power)
             for first, envelopes in piece.envelopes.items():
@@ -92,8 +89,22 @@ class Rendering:
             if self._progress:
                 self._progress(done / len(runs))
 
+    def _plan_blocks(self) -> tuple[list[range], int]:
+        """The runs of frames, each within one passage, and the context that they need."""
+        model = self.model
+        margin = max(MARGIN, model.places.margin)
+        points = BLOCK_POINTS
+        if refined := [len(layer.membership) for layer in model.layers if layer.refinement]:
+            margin = max(margin, refinement.MARGIN)
+            frames = min(refinement.GROUP_FRAMES // max(refined), refinement.MOST_FRAMES)
+            points = min(frames * self.recording.channels * model.framing.bins, 2 * BLOCK_POINTS)
+        by_passage = (block_runs(self.recording, model.framing, points, margin, frames) for frames in model.passages)
+        return list(chain(*by_passage)), margin
+
     def _render(self, block: Block) -> _Piece:
         model = self.model
+        if model.is_steadied:
+            block = block.steadied()
         own = block.own
         images = model.places.images(block)
         power = np.zeros((len(model.names), len(model.bands), len(block.frames)), np.float32)
@@ -103,14 +114,16 @@ class Rendering:
             if block.frames.start not in layer.frames:
                 continue
             image = images[layer.place]
-            layer_power = model.bands.power(image)
-            split = layer.split(layer_power)
+            spectrogram = Spectrogram.of(image, model.bands, with_channels=layer.refinement is not None)
+            split = layer.split(spectrogram)
             envelopes[first_component] = split.envelopes[:, own]
             for source, mask in split.masks.items():
                 parts[source].append(_Masked(image[:, own], mask[:, own]))
-                power[source] += mask[:, own] ** 2 * layer_power[:, own]
+                power[source] += mask[:, own] ** 2 * spectrogram.power[:, own]
         quietest_first = np.argsort(power.sum(axis=(1, 2))).tolist()
-        return _Piece(block.frames, self._synthesise(block, parts, quietest_first), power, envelopes)
+        audio = self._synthesise(block, parts, quietest_first)
+        audio[model.layers[0].routing.of_groups[-1]] += block.resynthesised_offset()  # always to one source: the rest
+        return _Piece(block.frames, audio, power, envelopes)
 
     def _synthesise(self, block: Block, parts: list[list[_Masked]], quietest_first: list[int]) -> np.ndarray:
         """The loudest source is what the others leave, which spares it a transform."""

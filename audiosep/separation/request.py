@@ -7,7 +7,7 @@ from typing import Any
 from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError
 from ..io.names import MAX_SOURCES, check_names
-from .settings import DEFAULT_SOURCES, Settings
+from .settings import AUTO, DEFAULT_SOURCES, Settings
 
 REST = "rest"
 
@@ -23,11 +23,12 @@ class Request:
         is_mapping = isinstance(self.dictionaries, Mapping)
         if not is_mapping or not all(isinstance(value, Dictionary) for value in self.dictionaries.values()):
             raise InputError("dictionaries must map names to what learn() returns, as in {'bird': bird}")
-        k = self.k
+        k = self.k or len(self.named) + 1
         known = len(self.dictionaries)
         rank = self.settings.rank
-        if not known <= k <= MAX_SOURCES:
-            raise InputError(f"k is {k}, with {known} dictionaries: give a k from {known} to {MAX_SOURCES}")
+        if not self._fewest <= k <= MAX_SOURCES:
+            given = f"{len(self.named)} named sounds and the rest" if self.stems else f"{known} dictionaries"
+            raise InputError(f"k is {k}, with {given}: give a k from {self._fewest} to {MAX_SOURCES}")
         if rank and known == k:
             raise InputError(f"rank is {rank}, but every source has a dictionary: leave rank out, or raise k")
         if rank and rank < k - known:
@@ -35,23 +36,43 @@ class Request:
         check_names(self.names(k))
 
     @property
-    def k(self) -> int:
-        return self.settings.k or max(len(self.dictionaries), DEFAULT_SOURCES)
+    def stems(self) -> tuple[str, ...]:
+        return tuple(self.settings.stems)
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The sources that the user named, which come first."""
+        return (*self.dictionaries, *self.stems)
 
     @property
     def is_blind(self) -> bool:
         """Blind sources have only numbers, which go by loudness."""
-        return not self.dictionaries
+        return not self.named
+
+    @property
+    def k(self) -> int | None:
+        """The number of sources, or None if they are to be counted."""
+        if self.settings.k == AUTO:
+            return None
+        return int(self.settings.k or max(self._fewest, DEFAULT_SOURCES))
+
+    @property
+    def _fewest(self) -> int:
+        return len(self.named) + 1 if self.stems else len(self.named)
 
     def names(self, count: int) -> tuple[str, ...]:
-        """Of that many sources: those that the user named come first."""
-        numbers = range(1, count - len(self.dictionaries) + 1)
+        """Of that many sources."""
+        numbers = range(1, count - len(self.named) + 1)
         if self.is_blind:
             return tuple(f"source_{number}" for number in numbers)
         others = [REST] if len(numbers) == 1 else [f"{REST}_{number}" for number in numbers]
-        return (*self.dictionaries, *others)
+        return (*self.named, *others)
 
     def describe(self, sr: int) -> dict[str, Any]:
         """Every setting, with those that were left to audiosep filled in where they have one value."""
-        digests = {name: dictionary.digest for name, dictionary in self.dictionaries.items()}
-        return asdict(self.settings) | asdict(self.settings.framing(sr)) | {"k": self.k, "dictionaries": digests}
+        described = asdict(self.settings) | asdict(self.settings.framing(sr))
+        described["k"] = self.k or AUTO
+        described["dictionaries"] = {name: dictionary.digest for name, dictionary in self.dictionaries.items()}
+        if stems := described.pop("stems"):
+            described["stems"] = list(stems)
+        return described

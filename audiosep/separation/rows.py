@@ -6,4 +6,4 @@ TINY = 1e-12
 
 
 def unit_rows(X: np.ndarray) -> np.ndarray:
-    return X / (np.linalg.norm(X, axis=1, keepdims=True) + TINY)
+    return X / (np.linalg.norm(X, axis=-1, keepdims=True) + TINY)

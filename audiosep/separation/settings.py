@@ -1,6 +1,7 @@
 """Every choice that shapes a separation, with its default."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,9 @@ from ..nmf.losses import BETAS
 from ..nmf.starts import DETERMINISTIC, INITS
 from ..signal.stft import MAX_WINDOW, Framing
 from .fitting.fitter import Fitter
+from .grouping import STEMS
 
+AUTO = "auto"
 DEFAULT_SOURCES = 2
 MAX_RANK = 512
 MAX_OVERLAP = 32  # windows over one sample
@@ -22,7 +25,7 @@ MAX_WEIGHT = 1e6
 class Settings:
     """The keywords of `separate`. None leaves the choice to audiosep."""
 
-    k: int | None = None
+    k: int | str | None = None
     rank: int | None = None
     loss: str = "is"
     smoothness: float = 0.005
@@ -35,10 +38,12 @@ class Settings:
     n_fft: int | None = None
     hop_length: int | None = None
     device: Any = None
+    stems: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         checked = {
-            "k": _optional_integer("k", self.k, 1, MAX_SOURCES),
+            "k": _check_k(self.k),
+            "stems": _check_stems(self.stems),
             "rank": _optional_integer("rank", self.rank, 1, MAX_RANK),
             "loss": check_choice("loss", self.loss, BETAS),
             "smoothness": check_number("smoothness", self.smoothness, 0, MAX_WEIGHT),
@@ -75,6 +80,20 @@ class Settings:
         framing = Framing.choose(sr, self.n_fft, self.hop_length)
         check_integer("hop_length", framing.hop_length, math.ceil(framing.n_fft / MAX_OVERLAP), framing.n_fft)
         return framing
+
+
+def _check_k(k: Any) -> int | str | None:
+    if not isinstance(k, str):
+        return _optional_integer("k", k, 1, MAX_SOURCES)
+    if k != AUTO:
+        raise InputError(f"k is {k!r}: give a whole number from 1 to {MAX_SOURCES}, or {AUTO!r}")
+    return k
+
+
+def _check_stems(stems: Any) -> tuple[str, ...]:
+    """A list of names, or one string with commas. Spaces and letter case do not count."""
+    listed = stems.split(",") if isinstance(stems, str) else stems if isinstance(stems, Iterable) else [stems]
+    return tuple(check_choice("a stem", str(name).strip().lower(), STEMS) for name in listed)
 
 
 def _optional_integer(name: str, value: Any, low: int, high: int) -> int | None:

@@ -17,9 +17,11 @@ from ..signal.bands import Bands
 from ..signal.stft import Framing
 from ..spatial import MODELS, Places
 from .bank import Bank
+from .grouping import KINDS
 from .layer import Layer
 from .migration import from_version_1
 from .model import Model
+from .refinement import HINTS, REFINERS, Refinement
 from .routing import STAYS, Routing
 
 VERSION = 2
@@ -44,6 +46,7 @@ def write_model(path: Path, stored: Stored) -> None:
         "hop_length": model.framing.hop_length,
         "band_edges": model.bands.edges,
         "places": {"kind": model.places.kind, "arrays": model.places.to_arrays()},
+        "steadied": model.is_steadied,
         "layers": [_layer_entry(layer) for layer in model.layers],
     }
     arrays: dict[str, np.ndarray] = {}
@@ -64,6 +67,8 @@ def _layer_entry(layer: Layer) -> Entry:
         "banks": [_bank_entry(bank) for bank in layer.banks],
         "membership": layer.membership,
         "exponent": layer.exponent,
+        "refinement": layer.refinement and vars(layer.refinement),
+        "kinds": layer.kinds,
         "group_sources": layer.routing.of_groups,
         "component_sources": layer.routing.of_components,
     }
@@ -106,15 +111,12 @@ def _read_index(index: Entry) -> Model:
     names = check_names(index["names"])
     places = _read_places(index["places"], channels)
     layers = tuple(_read_layer(entry, len(bands), len(names)) for entry in index["layers"])
-    model = Model(sr, framing, bands, places, layers, names)
-
-    # The passages follow each other to the recording's end, and each has a layer for every place.
-    passages = model.passages
-    starts = [passage.start for passage in passages]
-    _require([*starts, framing.frame_count(length)] == [0, *(passage.stop for passage in passages)])
-    expected = [(passage, place) for passage in passages for place in range(len(places))]
-    _require([(layer.frames, layer.place) for layer in layers] == expected and all(passages))
-    return model
+    _require(all(layer.place < len(places) for layer in layers))
+    for place in range(len(places)):  # its layers follow each other to the recording's end
+        spans = [layer.frames for layer in layers if layer.place == place]
+        starts = [span.start for span in spans]
+        _require(all(spans) and [*starts, framing.frame_count(length)] == [0, *(span.stop for span in spans)])
+    return Model(sr, framing, bands, places, layers, names, bool(index["steadied"]))
 
 
 def _read_places(entry: Entry, channels: int) -> Places:
@@ -129,7 +131,8 @@ def _read_layer(entry: Entry, bands: int, sources: int) -> Layer:
         of_components=_integers(entry["component_sources"], STAYS, sources),
     )
     _require(len(routing.of_components) == components.rank)
-    shape = len(routing.of_groups), sum(bank.rank for bank in banks)
+    groups = len(routing.of_groups)
+    shape = groups, sum(bank.rank for bank in banks)
     return Layer(
         place=check_integer("place", entry["place"], 0),
         frames=range(*entry["frames"]),
@@ -137,7 +140,17 @@ def _read_layer(entry: Entry, bands: int, sources: int) -> Layer:
         helpers=tuple(helpers),
         membership=check_matrix("membership", entry["membership"], shape).astype(np.float32),
         exponent=check_number("exponent", entry["exponent"], 0, 10),
+        refinement=_read_refinement(entry["refinement"], groups) if entry["refinement"] else None,
+        kinds=check_matrix("kinds", entry["kinds"], (groups, len(KINDS))),
         routing=routing,
+    )
+
+
+def _read_refinement(entry: Entry, groups: int) -> Refinement:
+    return Refinement(
+        level=check_number("level", entry["level"], 1e-20, 1e20),
+        hints=check_matrix("hints", entry["hints"], (groups, HINTS)),
+        network=check_choice("network", entry["network"], REFINERS),
     )
 
 
@@ -145,8 +158,10 @@ def _read_bank(entry: Entry, bands: int) -> Bank:
     span = check_integer("span", entry["span"])
     numbers: dict[str, Any] = {name: check_number(name, entry[name], 0, 1e20) for name in BANK_NUMBERS}
     _require(span % 2 == 1 and numbers["level"] > 0 and numbers["floor"] > 0)
+    templates = check_matrix("templates", entry["templates"], (span * bands, None)).astype(np.float32)
     return Bank(
-        templates=check_matrix("templates", entry["templates"], (span * bands, None)).astype(np.float32),
+        templates=templates,
+        brief=check_integer("brief", entry["brief"], 0, templates.shape[1] // 2),
         loss=check_choice("loss", entry["loss"], BETAS),
         span=span,
         stages=tuple((str(label), _read_history(*history)) for label, *history in entry["stages"]),

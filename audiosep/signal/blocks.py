@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from ..compute.threads import even_spans
 from ..io import Recording
+from .prediction import continuation
 from .stft import Framing
 
 BLOCK_POINTS = 1 << 19  # of a spectrogram, over all channels
@@ -25,6 +27,20 @@ class Block:
     audio: np.ndarray
     framing: Framing
     gain: float
+    inside: slice  # the part of the audio that lies in the recording
+    offset: np.ndarray | float = 0.0  # (channels, 1), what was taken from the audio
+
+    def steadied(self) -> "Block":
+        """Without what would pass for a sound: a constant offset, and the kink of a mirror at the recording's ends."""
+        heard = self.audio[:, self.inside]
+        offset = np.vecdot(heard, _taper(heard.shape[1]))[:, None]
+        audio = self.audio - offset
+        heard = audio[:, self.inside]
+        if before := self.inside.start:
+            audio[:, :before] = continuation(heard[:, : self.framing.n_fft][:, ::-1], before)[:, ::-1]
+        if after := audio.shape[1] - self.inside.stop:
+            audio[:, -after:] = continuation(heard[:, -self.framing.n_fft :], after)
+        return replace(self, audio=audio, offset=offset)
 
     def spectra(self) -> np.ndarray:
         """(channels, frames, bins), as if the recording peaked at one."""
@@ -35,6 +51,10 @@ class Block:
         weights = self.framing.coverage(len(self.frames))
         first = self.own.start * self.framing.hop_length
         return self.audio[:, first : first + len(weights)] * self.gain * weights
+
+    def resynthesised_offset(self) -> np.ndarray:
+        """The same of the offset. Overlap-add fades one block's into the next's."""
+        return self.offset * self.gain * self.framing.coverage(len(self.frames))
 
 
 class Columns:
@@ -79,6 +99,15 @@ def read_blocks(recording: Recording, framing: Framing, runs: Sequence[range], m
     count = framing.frame_count(recording.length)
     widened = [(max(run.start - margin, 0), min(run.stop + margin, count)) for run in runs]
     windows = recording.windows(framing.span(*frames) for frames in widened)
-    for run, (first, _), audio in zip(runs, widened, windows, strict=True):
+    for run, (first, last), audio in zip(runs, widened, windows, strict=True):
         own = slice(run.start - first, run.stop - first)
-        yield Block(run, own, audio, framing, recording.gain)
+        start, stop = framing.span(first, last)
+        inside = slice(max(-start, 0), min(stop, recording.length) - start)
+        yield Block(run, own, audio, framing, recording.gain, inside)
+
+
+@lru_cache(4)
+def _taper(length: int) -> np.ndarray:
+    """Weights that sum to one. With them, a mean takes next to nothing from low notes."""
+    weights = np.hanning(length + 2)[1:-1]
+    return (weights / weights.sum()).astype(np.float32)

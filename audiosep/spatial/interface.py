@@ -23,7 +23,8 @@ class Evidence:
     runs: list[range]
 
     def map(self, function: Callable[[Block], Result], runs: list[range]) -> Iterator[Result]:
-        return parallel_stream(function, read_blocks(self.recording, self.framing, runs, margin=0))
+        blocks = read_blocks(self.recording, self.framing, runs, margin=0)
+        return parallel_stream(lambda block: function(block.steadied()), blocks)
 
 
 class Places(Protocol):

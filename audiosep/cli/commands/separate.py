@@ -10,10 +10,20 @@ from ...jobs import Excerpt, SeparateJob
 from ...jobs.inputs import find_recordings
 from ...nmf.starts import INITS
 from ...output.folder import Output
-from ...separation.settings import DEFAULT_SOURCES, Settings
+from ...separation.grouping import STEMS
+from ...separation.settings import AUTO, DEFAULT_SOURCES, Settings
 from .. import options
 from ..dispatch import run_many
 from ..options import LOSS, PATH, SEPARATED
+
+
+def _count(text: str) -> int | str:
+    if text.lower() == AUTO:
+        return AUTO
+    try:
+        return int(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is neither a whole number nor {AUTO}.") from None
 
 
 @click.command(epilog="Example: audiosep separate mix.wav -k 4")
@@ -22,10 +32,12 @@ from ..options import LOSS, PATH, SEPARATED
     "-k",
     "--sources",
     "k",
-    type=int,
-    show_default=f"{DEFAULT_SOURCES}, or one a dictionary",
-    help="How many sources to write.",
+    type=_count,
+    metavar="N|auto",
+    show_default=f"{DEFAULT_SOURCES}, or what the named sounds need",
+    help="How many sources to write. With auto, audiosep counts them.",
 )
+@click.option("--stems", metavar="KINDS", multiple=True, help=f"Any of {','.join(STEMS)}. All else goes to rest.")
 @click.option("-o", "--output", type=PATH, default=SEPARATED, help="Each result gets a folder in this one.")
 @click.option(
     "--dictionary", "dictionaries", type=PATH, multiple=True, help="A known sound, from `audiosep learn`. Repeatable."
@@ -60,6 +72,7 @@ def separate(
     inputs: tuple[Path, ...],
     output: Path,
     dictionaries: tuple[Path, ...],
+    stems: tuple[str, ...],
     as_channels: bool,
     start: float,
     duration: float | None,
@@ -90,7 +103,7 @@ def separate(
             )
         sources = [first]
     job = SeparateJob(
-        settings=Settings(**settings),
+        settings=Settings(stems=",".join(stems) if stems else (), **settings),
         output=Output(
             format=format or Output.format,
             bit_depth=bit_depth,

@@ -14,7 +14,6 @@ from ..sampling import Sample
 from .fitter import Fitter
 from .starts import anchor_activations, local_templates, partials_and_noise
 
-RESOLUTION = 85  # of the bands
 FLOOR = 0.003
 WARM_UP = 40  # KL iterations before a fit: from a cold start, IS falls into poor minima
 ITERATIONS = 10  # to find activations; more gain nothing
@@ -28,31 +27,37 @@ LONE_ITERATIONS = 4
 
 class Plan(NamedTuple):
     rank: int
-    split: bool = False  # whether partials and noise start apart
+    split: bool = False  # into partials, lasting noise and brief noise
 
 
 POOLED = (Plan(24), Plan(48), Plan(32, split=True))
 POOLED_SOURCES = 8  # for more, the ranks grow in proportion
 
 
-def fit_blind(sample: Sample, k: int, rank: int | None, fitter: Fitter) -> tuple[Bank, ...]:
-    """One bank of k components if that is enough or is asked for, one of `rank`, or else several to be pooled."""
+def fit_lone(sample: Sample, fitter: Fitter) -> Bank:
+    """For a sound that is one source."""
+    power = sample.thinned_power(1)
+    bank = _fit_bank(power, np.sqrt(power), Plan(LONE_RANK), sample.bands.widths, fitter)
+    return replace(bank, iterations=LONE_ITERATIONS)
+
+
+def fit_one_each(sample: Sample, k: int, fitter: Fitter) -> Bank | None:
+    """A component for each of k sources, if that is enough. More would only cut a few notes into pieces."""
     power = sample.thinned_power(k)
     magnitude = np.sqrt(power)
-    if k == 1 and rank is None:
-        lone = _fit_bank(power, magnitude, Plan(LONE_RANK), sample.bands.widths, fitter)
-        return (replace(lone, iterations=LONE_ITERATIONS),)
+    anchors = anchor_activations(magnitude, k) if fitter.init == "random" else None
+    warm = replace(_warming_up(fitter), smoothness=0).fit(magnitude, k, H=anchors)
+    is_close = warm.cost[-1] <= MAX_MISFIT * magnitude.sum(dtype=float)
+    if is_close and _likeness(warm.W) < MAX_LIKENESS:
+        return _finish(power, warm.W, warm.H, warm, fitter)
+    return None
 
-    is_simple = False
-    if rank in (None, k):
-        anchors = anchor_activations(magnitude, k) if fitter.init == "random" else None
-        plain = replace(_warming_up(fitter), smoothness=0).fit(magnitude, k, H=anchors)
-        is_simple = plain.cost[-1] <= MAX_MISFIT * magnitude.sum(dtype=float)
-        if is_simple and _likeness(plain.W) < MAX_LIKENESS:
-            return (_finish(power, plain.W, plain.H, plain, fitter),)
 
-    # A simple sound's templates are alike when each took some of a steady part, which only a split undoes.
-    pooled = [Plan(plan.rank * max(k, POOLED_SOURCES) // POOLED_SOURCES, plan.split or is_simple) for plan in POOLED]
+def fit_many(sample: Sample, k: int, rank: int | None, fitter: Fitter) -> tuple[Bank, ...]:
+    """Components for k sources: one bank of `rank`, or else several to be pooled."""
+    power = sample.thinned_power(k)
+    magnitude = np.sqrt(power)
+    pooled = [plan._replace(rank=plan.rank * max(k, POOLED_SOURCES) // POOLED_SOURCES) for plan in POOLED]
     plans = [Plan(rank)] if rank else pooled
     return tuple(parallel_map(lambda plan: _fit_bank(power, magnitude, plan, sample.bands.widths, fitter), plans))
 
@@ -72,7 +77,8 @@ def _fit_bank(power: np.ndarray, magnitude: np.ndarray, plan: Plan, widths: np.n
     start = local_templates(magnitude, rank, np.random.default_rng(fitter.seed)) if fitter.init == "random" else None
     warm = _warming_up(fitter).fit(magnitude, rank, W=start)
     if plan.split:
-        return _finish(power, partials_and_noise(warm.W, widths), np.vstack([warm.H, warm.H]), warm, fitter)
+        bank = _finish(power, partials_and_noise(warm.W, widths), np.vstack([warm.H, warm.H]), warm, fitter)
+        return bank.split_in_time(rank)
     return _finish(power, warm.W, warm.H, warm, fitter)
 
 

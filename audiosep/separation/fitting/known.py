@@ -12,7 +12,6 @@ from ..bank import Bank, observed
 from ..sampling import Sample
 from .fitter import Fitter
 
-RESOLUTION = 170  # of the bands; known sounds repay finer ones than blind separation
 FLOOR = 1e-3
 EXPONENT = 0.55
 PREVIEW_FRAMES = 64

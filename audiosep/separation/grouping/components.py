@@ -1,6 +1,6 @@
 """What a way to group is given, and what it returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,8 +31,4 @@ class Components:
         H = activations[-count:]
         to_power = bank.domain.to_power
         share = to_power(W @ H / (bank.spectra @ activations))
-        return cls(replace(sample, power=sample.power * share), to_power(W), to_power(H))
-
-
-# From components, a number of groups and a source of chance to memberships (groups, components).
-Grouping = Callable[[Components, int, np.random.Generator], np.ndarray]
+        return cls(replace(sample, spectrogram=sample.spectrogram.scaled(share)), to_power(W), to_power(H))

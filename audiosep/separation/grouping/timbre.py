@@ -1,25 +1,28 @@
-"""Weighted k-means on what the components sound like, with soft edges."""
+"""Grouping by what the components sound like."""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ...nmf.clustering import k_means
-from ..rows import TINY
-from .components import Components
-from .features import describe
+from .counting import typical_count
+from .grouper import MOST_COUNTED, Judgement
+from .linking import Passage, link
 
-SHARPNESS = 4.0  # of the memberships, in log odds per variance of the points
-RESTARTS = 32
-ROUNDS = 12
+# From each passage's components, the number of sources or None, and chance, to each one's (sources, components).
+Grouping = Callable[[Sequence[Judgement], int | None, np.random.Generator], list[np.ndarray]]
 
 
-def by_timbre(components: Components, k: int, rng: np.random.Generator) -> np.ndarray:
-    """Soft memberships, (k, components)."""
-    points, energies = describe(components.sample, components.W, components.H)
-    # Weighted by energy itself, k-means would halve a loud source before it found a quiet one.
-    weights = np.sqrt(energies + TINY)
-    weights /= weights.sum()
-    points -= weights @ points
-    variance = np.square(points).sum(axis=1) @ weights + TINY
-    distances = k_means(points, k, rng, weights=weights, restarts=RESTARTS, rounds=ROUNDS).distances / variance
-    odds = np.exp(-SHARPNESS * (distances - distances.min(axis=0)))
-    return odds / odds.sum(axis=0)
+def by_timbre(judgements: Sequence[Judgement], k: int | None, rng: np.random.Generator) -> list[np.ndarray]:
+    """Each passage is grouped by itself, and then the groups are linked. A source may be absent from a passage."""
+    if k == 1:
+        return [np.ones((1, len(judgement.points)), np.float32) for judgement in judgements]
+    count = typical_count(judgements)
+    if len(judgements) == 1:
+        return [judgements[0].cluster(k or count, rng)]
+
+    # Were a passage cut into fewer groups than it has sounds, each passage could join them differently.
+    groups = max(k or count, count, 2)
+    memberships = [judgement.cluster(groups, rng) for judgement in judgements]
+    passages = list(map(Passage.of, judgements, memberships))
+    links = link(passages, k or count, rng, most=k or MOST_COUNTED)
+    return [table.astype(np.float32) @ membership for table, membership in zip(links, memberships, strict=True)]

@@ -6,9 +6,6 @@ import numpy as np
 import pytest
 
 import audiosep
-from audiosep.separation.grouping import Components, by_timbre
-from audiosep.separation.sampling import Sample
-from audiosep.signal.bands import Bands
 
 from support import sample
 
@@ -113,25 +110,11 @@ def test_other_fits_are_grouped_too(options):
     assert gains(sources, separated(sources, 16000, **options)).mean() > 3
 
 
-def sample_of(power):
-    power = np.float32(power)
-    bands = Bands(np.arange(len(power) + 1), bin_hz=10.0)
-    return Sample(power, power[None], np.arange(power.shape[1]), bands, frame_rate=43.0)
-
-
-def test_components_that_take_turns_in_one_rhythm_are_grouped():
-    W = np.kron(np.eye(4), [[0.1], [0.8], [0.1]])
-    W = np.pad(W, ((100, 10), (0, 0))) + 1e-6  # neighbours in pitch, so that only rhythm can tell them apart
-    periods, phases = np.c_[[20, 32, 20, 32]], np.c_[[0, 0, 10, 16]]
-    H = np.exp(-((np.arange(320) + phases) % periods) / 2)
-    labels = by_timbre(Components(sample_of(W @ H), W, H), 2, np.random.default_rng(0)).argmax(axis=0)
-    assert labels[0] == labels[2] != labels[1] == labels[3]
-
-
-@pytest.mark.parametrize(("frames", "level"), [(1, 1), (3, 1), (50, 0), (50, 1e-15), (50, 1e15)])
-def test_memberships_sum_to_one_on_degenerate_input(frames, level):
-    rng = np.random.default_rng(0)
-    W, H = rng.random((20, 8), np.float32), level * rng.random((8, frames), np.float32)
-    membership = by_timbre(Components(sample_of(W @ H), W, H), 3, rng)
-    assert membership.min() >= 0
-    np.testing.assert_allclose(membership.sum(axis=0), 1)
+@pytest.mark.parametrize("sr", [8000, 44100])
+def test_two_steady_tones_that_trade_loudness_come_apart(sr):
+    time = np.arange(6 * sr) / sr
+    swell = 0.8 * np.sin(2 * np.pi * 0.4 * time)
+    sources = 0.1 * np.array(
+        [(1 + swell) * np.sin(2 * np.pi * 440 * time), (1 - swell) * np.sin(2 * np.pi * 700 * time)]
+    )
+    assert gains(sources, separated(sources, sr)).min() > 15
