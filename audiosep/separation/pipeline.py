@@ -74,9 +74,10 @@ def _counted(learners: list[Learner]) -> list[Learned]:
     for learner in learners:
         found = learner.learn(None)
         if len(learners) > 1 and found.shares is not None:
-            count = max(min(np.count_nonzero(found.shares > LEAKAGE), spare + 1), 1)
+            substantial = int(np.count_nonzero(found.shares > LEAKAGE))
+            count = max(min(substantial, spare + 1), 1)
             if count < found.sources or count == 1:
-                found = learner.learn(int(count))
+                found = learner.learn(count)
         spare -= found.sources - 1
         learned.append(found)
     return learned

@@ -12,6 +12,7 @@ WIDTH = 128
 LAYERS = 4
 HEADS = 4
 PAIR_WIDTH = 16
+STEERING = 8  # how strongly pairs steer attention at the start
 POINT_SIZE = 24
 IDENTITY_SIZE = 24
 
@@ -31,7 +32,7 @@ class Grouper(nn.Module):
     def __init__(self, single_features: int, paired_features: int) -> None:
         super().__init__()
         self.embed = _two_layers(single_features + MOST_COUNTED + 1, 2 * WIDTH, WIDTH)
-        self.compare = nn.Linear(paired_features, PAIR_WIDTH)
+        self.compare = _two_layers(paired_features, PAIR_WIDTH, LAYERS * HEADS)
         self.blocks = nn.ModuleList(Block() for _ in range(LAYERS))
         self.norm = nn.LayerNorm(WIDTH)
         self.head = nn.Linear(WIDTH, POINT_SIZE + 1 + len(KINDS) + IDENTITY_SIZE)
@@ -42,10 +43,11 @@ class Grouper(nn.Module):
         """Shapes are (batch, components, features), (batch, components, components, features), (batch, components)
         and (batch, counts). Components with no energy are padding."""
         x = self.embed(torch.cat([single, count[:, None].expand(-1, single.shape[1], -1)], dim=2)).float()
-        pairs = self.compare(paired).relu().flatten(1, 2).transpose(1, 2)
+        steering = self.compare(paired).permute(0, 3, 1, 2).contiguous()
         loudness = torch.log(energies + 1e-20) / 2
-        for block in self.blocks:
-            x = block(x, pairs, loudness)
+        biases = STEERING * steering + loudness[:, None, None].to(steering.dtype)
+        for block, bias in zip(self.blocks, biases.split(HEADS, dim=1), strict=True):
+            x = block(x, bias)
         x = self.norm(x)
 
         points, salience, kinds, identities = self.head(x).float().split([POINT_SIZE, 1, len(KINDS), IDENTITY_SIZE], 2)
@@ -67,16 +69,14 @@ class Block(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.project = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
-        self.steering = nn.Parameter(torch.randn(HEADS, PAIR_WIDTH) / 4)
         self.merge = nn.Linear(WIDTH, WIDTH)
         self.digest = nn.Sequential(nn.LayerNorm(WIDTH), _two_layers(WIDTH, 2 * WIDTH, WIDTH))
 
-    def forward(self, x: Tensor, pairs: Tensor, loudness: Tensor) -> Tensor:
+    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
         batch, components, _ = x.shape
         queries, keys, values = self.project(x).view(batch, components, 3, HEADS, -1).permute(2, 0, 3, 1, 4).unbind()
         scores = queries * (HEADS / WIDTH) ** 0.5 @ keys.transpose(2, 3)
-        steering = torch.bmm(4 * self.steering.expand(batch, -1, -1), pairs).view_as(scores)
-        attention = (scores + steering + loudness[:, None, None].to(scores.dtype)).softmax(dim=3)
+        attention = (scores + bias).softmax(dim=3)
         x = x + self.merge((attention @ values).transpose(1, 2).flatten(2))
         return x + self.digest(x)
 
