@@ -33,6 +33,7 @@ class Grouper(nn.Module):
         super().__init__()
         self.embed = _two_layers(single_features + MOST_COUNTED + 1, 2 * WIDTH, WIDTH)
         self.compare = _two_layers(paired_features, PAIR_WIDTH, LAYERS * HEADS)
+        self.compare[-1].weight.data *= STEERING
         self.blocks = nn.ModuleList(Block() for _ in range(LAYERS))
         self.norm = nn.LayerNorm(WIDTH)
         self.head = nn.Linear(WIDTH, POINT_SIZE + 1 + len(KINDS) + IDENTITY_SIZE)
@@ -43,9 +44,9 @@ class Grouper(nn.Module):
         """Shapes are (batch, components, features), (batch, components, components, features), (batch, components)
         and (batch, counts). Components with no energy are padding."""
         x = self.embed(torch.cat([single, count[:, None].expand(-1, single.shape[1], -1)], dim=2)).float()
-        steering = self.compare(paired).permute(0, 3, 1, 2).contiguous()
         loudness = torch.log(energies + 1e-20) / 2
-        biases = STEERING * steering + loudness[:, None, None].to(steering.dtype)
+        biases = self.compare(paired).permute(0, 3, 1, 2).contiguous()
+        biases += loudness[:, None, None].to(biases.dtype)
         for block, bias in zip(self.blocks, biases.split(HEADS, dim=1), strict=True):
             x = block(x, bias)
         x = self.norm(x)

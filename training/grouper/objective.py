@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn import functional
 
@@ -16,6 +17,8 @@ from .network import Outputs
 TINY = 1e-9
 BEST_SNR = 25  # dB; more counts for little
 IDENTITY_SHARPNESS = 8
+RIVALS = 4  # clusterings from random seeds, beside the one from the truth
+CHOICE_SOFTNESS = 0.03  # audiosep takes the tightest clustering; here the others keep a chance
 
 
 class Batch(NamedTuple):
@@ -67,8 +70,9 @@ def objective(outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
     is_counted = batch.count[:, 0]
     count_errors = functional.nll_loss(torch.log(outputs.counts + TINY), counts - 1, reduction="none")
 
-    gains = si_sdr(_memberships(outputs, owners, is_source), batch)
-    mean_gains = (gains * is_source).sum(dim=1) / counts
+    memberships, spreads = _clusterings(outputs, owners, is_source)
+    choice = (-spreads / CHOICE_SOFTNESS).softmax(dim=1)
+    mean_gains = (choice * _matched_scores(memberships, batch)).sum(dim=1)
     return {
         "separation": -0.1 * (mean_gains * (counts > 1)).mean(),
         "pairs": 2 * torch.einsum("bi,bij,bj->b", importance, pair_errors, importance).mean(),
@@ -78,22 +82,48 @@ def objective(outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
     }
 
 
-def si_sdr(memberships: Tensor, batch: Batch) -> Tensor:
-    """In dB, (batch, sources), kept from running away at either end."""
-    estimate_energies = (memberships @ batch.products * memberships).sum(dim=2)
-    products = (memberships * batch.overlaps).sum(dim=2)
-    explained = (products**2 / (estimate_energies * batch.source_energies + 1e-14)).clamp(max=1)
-    return 10 * torch.log10((explained + 0.02) / (1 - explained + 10 ** (-BEST_SNR / 10)))
+def _clusterings(outputs: Outputs, owners: Tensor, is_source: Tensor) -> tuple[Tensor, Tensor]:
+    """`Judgement.cluster`, in a form that has gradients.
+
+    Returns memberships (batch, starts, sources, components), and their mean squared distances (batch, starts).
+    """
+    points = outputs.points[:, None]
+    weights = outputs.weights[:, None, None]
+    absent = 1e4 * ~is_source[:, None, :, None]
+    seeded = (-SHARPNESS * (_distances_to_seeds(outputs, owners.shape[1]) + absent)).softmax(dim=2)
+    memberships = torch.cat([owners[:, None], seeded], dim=1)
+    for _ in range(SOFT_ROUNDS + 1):
+        centres = _normalised(memberships * weights + 1e-12, dim=3) @ points
+        distances = 1 - 2 * centres @ points.mT + centres.square().sum(dim=3, keepdim=True) + absent
+        memberships = (-SHARPNESS * distances).softmax(dim=2)
+    return memberships, (distances.amin(dim=2) * weights[:, 0]).sum(dim=2)
 
 
-def _memberships(outputs: Outputs, owners: Tensor, is_source: Tensor) -> Tensor:
-    """The soft rounds of `Judgement.cluster`, started from the true groups."""
-    memberships = owners
-    for _ in range(SOFT_ROUNDS):
-        centres = _normalised(memberships * outputs.weights[:, None], dim=2) @ outputs.points
-        nearness = 2 * centres @ outputs.points.mT - centres.square().sum(dim=2, keepdim=True)
-        memberships = (SHARPNESS * nearness).masked_fill(~is_source[..., None], -1e4).softmax(dim=1)
-    return memberships
+@torch.no_grad()
+def _distances_to_seeds(outputs: Outputs, count: int) -> Tensor:
+    """k-means++: (batch, rivals, seeds, components)."""
+    between = (2 - 2 * outputs.points @ outputs.points.mT).clamp(min=0)
+    rows = torch.arange(len(between))[:, None]
+    nearest = torch.full((len(between), RIVALS, between.shape[1]), 4.0)
+    distances = []
+    for _ in range(count):
+        seeds = (outputs.weights[:, None] * nearest / torch.empty_like(nearest).exponential_()).argmax(dim=2)
+        distances.append(between[rows, seeds])
+        nearest = torch.minimum(nearest, distances[-1])
+    return torch.stack(distances, dim=2)
+
+
+def _matched_scores(memberships: Tensor, batch: Batch) -> Tensor:
+    """The mean SI-SDR in dB under the best matching, (batch, starts), kept from running away at either end."""
+    group_energies = (memberships @ batch.products[:, None] * memberships).sum(dim=3, keepdim=True)
+    products = memberships @ batch.overlaps[:, None].mT  # (batch, starts, groups, sources)
+    explained = (products**2 / (group_energies * batch.source_energies[:, None, None] + 1e-14)).clamp(max=1)
+    scores = 10 * torch.log10((explained + 0.02) / (1 - explained + 10 ** (-BEST_SNR / 10)))
+    matching = np.zeros(scores.shape, np.float32)
+    for take, k in enumerate((batch.source_energies > 0).sum(dim=1).tolist()):
+        for start, table in enumerate(scores[take, :, :k, :k].detach().numpy()):
+            matching[take, start][linear_sum_assignment(table, maximize=True)] = 1 / k
+    return (scores * torch.from_numpy(matching)).sum(dim=(2, 3))
 
 
 def _identity_error(outputs: Outputs, owners: Tensor, batch: Batch) -> Tensor:
