@@ -12,6 +12,7 @@ import soxr
 
 MUSIC_RATE = 44_100
 SPEECH_RATE = 16_000
+KINDS = {"drums": "drums", "bass": "bass", "vocals": "voice"}  # of the tracks with these names
 LEVEL = 0.05  # RMS of every source, so that none dominates a mixture
 
 
@@ -21,6 +22,7 @@ class Case:
     sr: int
     sources: np.ndarray  # (k, samples) or (k, channels, samples); speech first when denoising
     examples: np.ndarray | None = None  # other audio of each source, or of the noise alone
+    stems: list[str] | None = None  # the kind of each source but the last
 
     @property
     def mix(self) -> np.ndarray:
@@ -155,6 +157,25 @@ def talkers(corpus: Path) -> Iterator[Case]:
         yield Case(f"{a}+{b}", SPEECH_RATE, both[:, split:], examples=both[:, :split])
 
 
+def stems(corpus: Path) -> Iterator[Case]:
+    """Drums, bass and voice asked for by name, mono. What else the song has is the rest."""
+    for song, tracks in songs(corpus):
+        parts = dict(zip(tracks, levelled(list(tracks.values()), seconds=12), strict=True))
+        named = {kind: parts.pop(name) for name, kind in KINDS.items() if name in parts}
+        if named and parts:
+            yield Case(song, MUSIC_RATE, np.array([*named.values(), sum(parts.values())]), stems=list(named))
+
+
+def vocals(corpus: Path) -> Iterator[Case]:
+    """The voice and its accompaniment as they were really mixed, from songs whose tracks are all in stereo."""
+    for folder in sorted(path.parent for path in corpus.glob("stems/*/vocals.flac")):
+        tracks = {path.stem: sf.read(path, dtype="float32", always_2d=True)[0].T for path in folder.glob("*.flac")}
+        if all(len(track) == 2 for track in tracks.values()):
+            sr = sf.info(folder / "vocals.flac").samplerate
+            voice = tracks.pop("vocals")
+            yield Case(folder.name, sr, np.array([voice, sum(tracks.values())]), stems=["voice"])
+
+
 def published_pairs(corpus: Path, pattern: str) -> Iterator[Case]:
     for path in sorted((corpus / "pairs" / "noisy").glob(pattern)):
         noisy = read_mono(path, SPEECH_RATE)
@@ -197,6 +218,7 @@ def profiled(corpus: Path) -> Iterator[Case]:
 
 
 SEPARATION = {
-    track.__name__: track for track in (duets, uneven, medleys, bands, scenes, notes, panned, trained, talkers)
+    track.__name__: track
+    for track in (duets, uneven, medleys, bands, scenes, notes, panned, trained, talkers, stems, vocals)
 }
 DENOISING = {track.__name__: track for track in (voicebank, telephone, noisy, profiled)}

@@ -121,6 +121,22 @@ def pra_fastmnmf2(case: Case) -> np.ndarray:
     return by_microphones(case, lambda X: fastmnmf2(X, len(case.sources), n_iter=100, mic_index="all"))
 
 
+def librosa_stems(case: Case) -> np.ndarray:
+    """librosa's own recipes: percussive for drums, under 200 Hz for bass, and what does not repeat for voice."""
+    rest = spectrogram(case.mix)
+    parts = {}
+    if "drums" in case.stems:
+        rest, parts["drums"] = librosa.decompose.hpss(rest)
+    if "bass" in case.stems:
+        parts["bass"] = np.where(librosa.fft_frequencies(sr=case.sr)[:, None] < 200, rest, 0)
+        rest = rest - parts["bass"]
+    if "voice" in case.stems:
+        repeating = librosa.decompose.nn_filter(rest, aggregate=np.median, metric="cosine", width=86)
+        parts["voice"] = np.maximum(rest - repeating, 0)
+        rest = rest - parts["voice"]
+    return masked(case, [part**2 for part in (*map(parts.get, case.stems), rest)])
+
+
 def oracle_mask(case: Case) -> np.ndarray:
     return masked(case, [np.abs(librosa.stft(source)) ** 2 for source in case.sources])
 
@@ -186,6 +202,8 @@ BLIND = [librosa_decompose, sklearn_kl, sklearn_is, sklearn_mfcc_groups, crossov
 SPEECH = [unprocessed, noisereduce, noisereduce_gentle, log_mmse, rnnoise, oracle_speech]
 DETERMINED: list[Method] = [pra_auxiva, pra_ilrma, pra_fastmnmf2, oracle_mask]
 BY_TRACK: dict[str, list[Method]] = {
+    "stems": [librosa_stems, oracle_mask],
+    "vocals": [librosa_stems, oracle_mask],
     **dict.fromkeys(["duets", "uneven", "medleys", "bands", "scenes", "notes"], BLIND),
     **dict.fromkeys(["meetings", "arrays", "ensembles", "bleed"], DETERMINED),
     "crowded": [pra_fastmnmf2, oracle_mask],

@@ -43,7 +43,7 @@ def separation_scores(case: Case, outputs: np.ndarray) -> dict[str, float]:
         sys.exit(f"{case.name}: outputs must have shape {case.sources.shape} and add up to the mixture")
     gains = np.array([[si_sdr(s, out) - si_sdr(s, case.mix) for out in outputs] for s in case.sources])
     k = len(gains)
-    is_blind = case.examples is None
+    is_blind = case.examples is None and not case.stems
     order = linear_sum_assignment(-gains)[1] if is_blind else np.arange(k)
     plain = [snr(s, out) - snr(s, case.mix / k) for s, out in zip(case.sources, outputs[order], strict=True)]
     return {"gain": gains[np.arange(k), order].mean(), "snr": float(np.mean(plain))}
@@ -67,6 +67,8 @@ def denoising_scores(case: Case, output: np.ndarray) -> dict[str, float]:
 def audiosep_separate(case: Case, seed: int) -> np.ndarray:
     import audiosep
 
+    if case.stems:
+        return np.asarray(audiosep.separate(case.mix, case.sr, stems=case.stems, seed=seed).sources)
     if case.examples is None:
         return np.asarray(audiosep.separate(case.mix, case.sr, k=len(case.sources), seed=seed).sources)
     known = {f"source{i}": audiosep.learn(example, case.sr, seed=seed) for i, example in enumerate(case.examples)}
