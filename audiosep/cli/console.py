@@ -87,15 +87,34 @@ def tell_batch(outcomes: Iterable[Outcome], total: int, folder: Path, quiet: boo
 
 
 def _tell_folder(folder: Path, details: dict[str, Any]) -> None:
+    if not details["regrouped"] and (places := _describe_places(details)):
+        say(places)
     if details["settings"].get("k") == AUTO and not details["regrouped"]:
         count = len(details["sources"])
         say("Found one sound" if count == 1 else f"Found {count} sounds")
     say(f"Wrote {folder} in {details['seconds']:.1f} s:")
     settings = details["settings"]
     for source in details["sources"]:
-        say(f"  {source['file']:16} {_describe(source, settings.get('stems', ()))}")
+        channel = f", from channel {source['channel']}" if "channel" in source else ""
+        say(f"  {source['file']:16} {_describe(source, settings.get('stems', ()))}{channel}")
     pictures = PICTURES if settings["plots"] else ()
     say(f"  {', '.join([*pictures, RECORD, MODEL])}")
+
+
+def _describe_places(details: dict[str, Any]) -> str | None:
+    """Which kind of place was found. There is nothing to say of a recording with one channel."""
+    match details["places"]:
+        case "panned":
+            return f"Found a panned mix, with {len(details['directions'])} directions"
+        case "meeting":
+            return (
+                f"Found a room, with sound from {details['seats']} places, on {len(details['microphones'])} microphones"
+            )
+        case "room":
+            return f"Found a room, on {len(details['microphones'])} microphones: separating by timbre and place"
+        case _ if details["channels"] > 1:
+            return "Found no place to use in the channels: separating by timbre"
+    return None
 
 
 def _describe(source: dict[str, Any], stems: Sequence[str]) -> str:

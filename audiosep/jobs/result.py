@@ -95,16 +95,17 @@ class Separation:
         *,
         format: str = Output.format,
         bit_depth: int | str | None = None,
+        mono: bool = False,
         plots: bool = True,
         overwrite: bool = False,
     ) -> list[Path]:
         """Write into `folder` what the command writes, as carefully. Returns the sources' paths.
 
-        `format`, `bit_depth`, `plots` and `overwrite` are as the command's options.
+        `format`, `bit_depth`, `mono`, `plots` and `overwrite` are as the command's options.
         """
         began = time.perf_counter() - self._seconds
         origin = self._origin
-        output = Output(format=format, bit_depth=bit_depth, plots=plots, overwrite=overwrite)
+        output = Output(format=format, bit_depth=bit_depth, mono=mono, plots=plots, overwrite=overwrite)
         rendered = Rendered(self.model, self._overview, order=list(range(len(self.names))))
         with using_threads(None), result_folder(Path(folder), origin.recording, origin.settings, output) as result:
             result.check(origin.is_regrouped)

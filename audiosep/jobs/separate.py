@@ -98,6 +98,7 @@ def regroup_folder(
         plots=bool(settings.get("plots")),
         overwrite=overwrite,
         metadata=metadata and bool(settings.get("metadata", True)),
+        mono=bool(settings.get("mono")),
     )
     with using_threads(threads), result_folder(destination, recording, settings, output, recording.paths) as result:
         result.check(regrouped=True, in_place=destination.samefile(folder))

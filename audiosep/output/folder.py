@@ -4,7 +4,7 @@ import operator
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from ..io.names import file_stems
 from ..separation import Model, Overview, Rendered
 from ..separation.storage import Stored, write_model
 from .claim import Claim, claiming
+from .mono import clearest_channels
 from .origin import describe_input, remember_input
 from .tracks import write_tracks
 
@@ -33,6 +34,7 @@ class Output:
     plots: bool = True
     overwrite: bool = False
     metadata: bool = True  # whether WAV files carry the input's
+    mono: bool = False  # whether each source is written only from the channel where it is clearest
 
     def __post_init__(self) -> None:
         Encoding.choose(self.format, self.bit_depth)  # so that a batch fails once, and not for every file
@@ -43,7 +45,11 @@ class Output:
 
     def describe(self) -> dict[str, Any]:
         described = {"format": self.format, "bit_depth": self.bit_depth and str(self.bit_depth), "plots": self.plots}
-        return described if self.metadata else described | {"metadata": False}
+        if not self.metadata:
+            described["metadata"] = False
+        if self.mono:
+            described["mono"] = True
+        return described
 
 
 class ResultFolder:
@@ -55,6 +61,7 @@ class ResultFolder:
         self.output = output
         self.settings = settings | output.describe()
         self._gain = 1.0
+        self._channels: list[int] = []  # that mono files were taken from
         self._is_regrouped = False
 
     def check(self, regrouped: bool, in_place: bool = False) -> None:
@@ -71,13 +78,15 @@ class ResultFolder:
             else:
                 self.claim.disown(chosen)
         self.claim.check(self._other_files, self.output.overwrite)
-        self.output.encoding.check(self.recording, self.claim.staged("trial"))
+        self.output.encoding.check(self._like, self.claim.staged("trial"))
 
     def write_sources(self, names: Sequence[str], blocks: Iterable[np.ndarray]) -> None:
-        """`blocks` may be gone through twice."""
+        """`blocks` may be gone through several times."""
         self.claim.check(self._audio_files(names), self.output.overwrite)
         paths = [self.claim.staged(str(index)) for index in range(len(names))]
-        self._gain = write_tracks(paths, lambda: blocks, self.recording, self.output.encoding)
+        if self.output.mono and self.recording.channels > 1:
+            self._channels = clearest_channels(blocks)
+        self._gain = write_tracks(paths, lambda: map(self._as_written, blocks), self._like, self.output.encoding)
 
     def finish(self, rendered: Rendered, began: float) -> dict[str, Any]:
         """Name the sources, write all else, and put the result in place. Returns the run's details."""
@@ -96,6 +105,14 @@ class ResultFolder:
             remember_input(claim.source, self.recording.paths)
         return details
 
+    @property
+    def _like(self) -> Recording:
+        """What the files take their rate, channels and metadata from."""
+        return replace(self.recording, channels=1, speakers=()) if self.output.mono else self.recording
+
+    def _as_written(self, block: np.ndarray) -> np.ndarray:
+        return block[range(len(block)), self._channels][:, None] if self._channels else block
+
     def _audio_files(self, names: Sequence[str]) -> list[str]:
         return [f"{stem}.{self.output.format}" for stem in file_stems(names)]
 
@@ -111,11 +128,14 @@ class ResultFolder:
             "energy_share": rendered.overview.shares.tolist(),
             "kind": model.kinds,
         }
+        if self._channels:
+            columns["channel"] = [self._channels[index] + 1 for index in rendered.order]
         return {
             "settings": self.settings,
             "sources": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
             "regrouped": self._is_regrouped,
             "gain": self._gain,
+            "channels": self.recording.channels,
             "places": model.places.kind,
             **model.places.describe(),
             "fits": [

@@ -18,6 +18,8 @@ class Split(NamedTuple):
 
     masks: dict[int, np.ndarray]  # by source, (bands, frames); they add up to one
     envelopes: np.ndarray  # (components, frames): each one's share of the power
+    group_masks: np.ndarray  # (groups, bands, frames)
+    portions: list[dict[int, np.ndarray]]  # of each group, by source; they add up to one
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +57,31 @@ class Layer:
         if self.refinement:
             masks = self.refinement(spectrogram, group_power.sum(axis=0) / len(self.banks), masks)
         H, *_ = activations
-        return Split(self._routed(masks, H), self.components.envelopes(power, H))
+        portions = self._portions(H)
+        return Split(_routed(masks, portions), self.components.envelopes(power, H), masks, portions)
 
     def _group_power(self, activations: list[np.ndarray]) -> np.ndarray:
         ends = np.cumsum([bank.rank for bank in self.banks])
         memberships = np.split(self.membership, ends[:-1], axis=1)
         return np.sum(list(map(Bank.group_power, self.banks, activations, memberships)), axis=0)
 
-    def _routed(self, masks: np.ndarray, H: np.ndarray) -> dict[int, np.ndarray]:
-        """Each source's mask, from the groups'. A moved component takes its share of each group's mask along."""
-        routed: dict[int, np.ndarray] = {}
-        for mask, weights, routes in zip(masks, self.component_membership, self.routing.table, strict=True):
+    def _portions(self, H: np.ndarray) -> list[dict[int, np.ndarray]]:
+        """Each group's division among the sources. A moved component takes its share of the group along."""
+        portions = []
+        for weights, routes in zip(self.component_membership, self.routing.table, strict=True):
             sources = np.unique(routes[weights > 0])
-            pieces = mask[None]
             if len(sources) > 1:
-                weights_by_source = np.where(routes == sources[:, None], weights, 0)
-                pieces = mask * shares(self.components.group_power(H, weights_by_source))
-            for source, piece in zip(sources.tolist(), pieces, strict=True):
-                routed[source] = routed[source] + piece if source in routed else piece
-        return routed
+                pieces = shares(self.components.group_power(H, np.where(routes == sources[:, None], weights, 0)))
+            else:
+                pieces = np.ones((1, 1, H.shape[1]), np.float32)
+            portions.append(dict(zip(sources.tolist(), pieces, strict=True)))
+        return portions
+
+
+def _routed(masks: np.ndarray, portions: list[dict[int, np.ndarray]]) -> dict[int, np.ndarray]:
+    """Each source's mask, from the groups'."""
+    routed: dict[int, np.ndarray] = {}
+    for mask, by_source in zip(masks, portions, strict=True):
+        for source, portion in by_source.items():
+            routed[source] = routed.get(source, 0) + mask * portion
+    return routed

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..io import Recording
 from ..signal.blocks import thinned
-from ..spatial import Evidence, Nowhere, Places, find_places
+from ..spatial import Evidence, Nowhere, find_places
 from .grouping.grouper import MOST_COUNTED
 from .learner import Learned, Learner
 from .model import Model
@@ -29,8 +29,9 @@ def learn_model(recording: Recording, request: Request) -> Model:
     survey = Survey(recording, framing)
     runs = survey.runs(survey.frames, RECORDING_FRAMES)
 
-    uses_places = k != 1 and request.is_blind and not request.settings.rank
-    places: Places = find_places(Evidence(recording, framing, runs)) if uses_places else Nowhere()
+    uses_places = k != 1 and not request.settings.rank
+    places = find_places(Evidence(recording, framing, runs), k, request.is_blind) if uses_places else Nowhere()
+    k = k or places.sources
     if uses_places and k and len(places) >= k:  # timbre has nothing left to separate
         runs = thinned(runs, PREVIEW_FRAMES)
     sampler = Sampler(recording, framing, places)

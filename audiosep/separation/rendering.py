@@ -10,6 +10,7 @@ from ..compute.threads import parallel_stream
 from ..io import Recording
 from ..signal.blocks import BLOCK_POINTS, MARGIN, Block, Columns, block_runs, read_blocks
 from . import refinement
+from .layer import Split
 from .model import Model
 from .overview import Overview
 from .spectrogram import Spectrogram
@@ -46,6 +47,12 @@ def render(
 class _Masked(NamedTuple):
     image: np.ndarray  # (channels, frames, bins)
     mask: np.ndarray  # (bands, frames)
+
+
+class _Part(NamedTuple):
+    image: np.ndarray  # (channels, frames, bins)
+    power: np.ndarray  # (bands, frames)
+    masks: dict[int, np.ndarray]  # that share it out, by source
 
 
 class _Piece(NamedTuple):
@@ -92,12 +99,18 @@ class Rendering:
     def _plan_blocks(self) -> tuple[list[range], int]:
         """The runs of frames, each within one passage, and the context that they need."""
         model = self.model
-        margin = max(MARGIN, model.places.margin)
+        frame_points = self.recording.channels * model.framing.bins
+        groups = max(len(layer.membership) for layer in model.layers)
+        context = model.places.context(model.framing, self.recording.channels, groups)
+        margin = max(MARGIN, context.margin)
         points = BLOCK_POINTS
+        wanted = context.frames
         if refined := [len(layer.membership) for layer in model.layers if layer.refinement]:
             margin = max(margin, refinement.MARGIN)
             frames = min(refinement.GROUP_FRAMES // max(refined), refinement.MOST_FRAMES)
-            points = min(frames * self.recording.channels * model.framing.bins, 2 * BLOCK_POINTS)
+            points = min(frames * frame_points, 2 * BLOCK_POINTS)
+            wanted = min(wanted, 2 * frames)
+        points = max(points, wanted * frame_points)
         by_passage = (block_runs(self.recording, model.framing, points, margin, frames) for frames in model.passages)
         return list(chain(*by_passage)), margin
 
@@ -117,13 +130,23 @@ class Rendering:
             spectrogram = Spectrogram.of(image, model.bands, with_channels=layer.refinement is not None)
             split = layer.split(spectrogram)
             envelopes[first_component] = split.envelopes[:, own]
-            for source, mask in split.masks.items():
-                parts[source].append(_Masked(image[:, own], mask[:, own]))
-                power[source] += mask[:, own] ** 2 * spectrogram.power[:, own]
+            for part, part_power, masks in self._parts(block, image, spectrogram.power, split):
+                for source, mask in masks.items():
+                    parts[source].append(_Masked(part[:, own], mask[:, own]))
+                    power[source] += mask[:, own] ** 2 * part_power[:, own]
         quietest_first = np.argsort(power.sum(axis=(1, 2))).tolist()
         audio = self._synthesise(block, parts, quietest_first)
         audio[model.layers[0].routing.of_groups[-1]] += block.resynthesised_offset()  # always to one source: the rest
         return _Piece(block.frames, audio, power, envelopes)
+
+    def _parts(self, block: Block, image: np.ndarray, power: np.ndarray, split: Split) -> list[_Part]:
+        """A place's whole image, or each group's where the spatial model can improve on timbre's masks."""
+        bands = self.model.bands
+        sharpened = self.model.places.sharpened(block, split.group_masks, bands)
+        if sharpened is None:
+            return [_Part(image, power, split.masks)]
+        pairs = zip(sharpened, split.portions, strict=True)
+        return [_Part(group, bands.power(group), portions) for group, portions in pairs]
 
     def _synthesise(self, block: Block, parts: list[list[_Masked]], quietest_first: list[int]) -> np.ndarray:
         """The loudest source is what the others leave, which spares it a transform."""

@@ -71,7 +71,7 @@ class Sampler:
         frame_rate = self.recording.sr / self.framing.hop_length
 
         def measure(block: Block) -> list[Spectrogram]:
-            return [Spectrogram.of(image, bands) for image in self.places.images(block.steadied())]
+            return [Spectrogram.of(image, bands) for image in self.places.sketches(block.steadied())]
 
         blocks = read_blocks(self.recording, self.framing, list(chain(*choices)), margin=0)
         measured = parallel_stream(measure, blocks)

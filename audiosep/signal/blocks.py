@@ -30,6 +30,12 @@ class Block:
     inside: slice  # the part of the audio that lies in the recording
     offset: np.ndarray | float = 0.0  # (channels, 1), what was taken from the audio
 
+    @property
+    def start(self) -> int:
+        """The sample of the recording at which the audio begins."""
+        first = self.frames.start - self.own.start
+        return self.framing.span(first, first)[0]
+
     def steadied(self) -> "Block":
         """Without what would pass for a sound: a constant offset, and the kink of a mirror at the recording's ends."""
         heard = self.audio[:, self.inside]

@@ -1,17 +1,11 @@
 """Where sounds come from, as the channels tell it."""
 
+from .finding import find_places
+from .in_rooms import Ensemble, Meeting
 from .interface import Evidence, Places
 from .nowhere import Nowhere
 from .panned import Panned
 
-# In the order in which they are tried. The last fits any recording.
-MODELS: tuple[type[Places], ...] = (Panned, Nowhere)
+MODELS: tuple[type[Places], ...] = (Nowhere, Panned, Meeting, Ensemble)
 
-
-def find_places(evidence: Evidence) -> Places:
-    """The first spatial model that suits the recording."""
-    fitted = (model.fit(evidence) for model in MODELS)
-    return next(places for places in fitted if places is not None)
-
-
-__all__ = ["MODELS", "Evidence", "Nowhere", "Panned", "Places", "find_places"]
+__all__ = ["MODELS", "Ensemble", "Evidence", "Meeting", "Nowhere", "Panned", "Places", "find_places"]

@@ -10,20 +10,20 @@ from ..errors import check_number
 from ..signal.blocks import Block, thinned
 from ..signal.stft import Framing
 from .directions import Directions, Points, find_directions, salient_points
-from .interface import Evidence
+from .interface import Context, Evidence, Places
 
 SEARCHED_FRAMES = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Panned:
+class Panned(Places):
     directions: Directions
 
     kind: ClassVar[str] = "panned"
-    margin: ClassVar[int] = 4
 
     @classmethod
     def fit(cls, evidence: Evidence) -> Self | None:
+        """None unless `evidence` shows two or more directions."""
         if evidence.recording.channels != 2:
             return None
         runs = thinned(evidence.runs, SEARCHED_FRAMES)
@@ -35,6 +35,13 @@ class Panned:
 
     def __len__(self) -> int:
         return len(self.directions)
+
+    @property
+    def has_delays(self) -> bool:
+        return bool(self.directions.delays.any())
+
+    def context(self, framing: Framing, channels: int, groups: int) -> Context:
+        return Context(margin=4)
 
     def images(self, block: Block) -> np.ndarray:
         from .stereo_filter import split_by_direction

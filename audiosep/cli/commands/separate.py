@@ -64,6 +64,7 @@ def _count(text: str) -> int | str:
 @click.option("--as-channels", is_flag=True, help="Take INPUTS as the microphones of one recording.")
 @options.excerpt
 @options.encoding
+@click.option("--mono", is_flag=True, help="Write each source only from the channel where it is clearest.")
 @options.no_metadata
 @click.option("--no-plots", is_flag=True, help="Write no pictures and no report.")
 @options.batch
@@ -79,6 +80,7 @@ def separate(
     track: int | None,
     format: str | None,
     bit_depth: str | None,
+    mono: bool,
     no_metadata: bool,
     no_plots: bool,
     jobs: int | None,
@@ -91,7 +93,7 @@ def separate(
 ) -> int:
     """Pull recordings apart into their sounds.
 
-    INPUTS are audio or video files, or folders of them. The sources add up to the input.
+    INPUTS are audio or video files, or folders of them. The sources add up to the input, except with --mono.
     """
     sources = list(inputs)
     other_microphones: list[Path] = []
@@ -110,6 +112,7 @@ def separate(
             plots=not no_plots,
             overwrite=overwrite,
             metadata=not no_metadata,
+            mono=mono,
         ),
         excerpt=Excerpt(start, duration, track),
         dictionaries=dictionaries,

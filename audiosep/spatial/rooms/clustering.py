@@ -10,6 +10,7 @@ from . import kernels
 from .alignment import align
 
 SCHEDULE = ((9, 2), (5, 10))  # rounds of EM with the bins free, and then tied
+HINTED_ROUNDS = 5
 DOUBT = 0.1  # in a mask
 RECOGNITION_ROUNDS = 6
 ROUNDS_BEFORE_ADAPTING = 2
@@ -28,7 +29,7 @@ class Neighbourhoods:
 
     def __init__(self, bins: int, bin_hz: float) -> None:
         self.bin_hz = bin_hz
-        pitches = np.log(np.arange(bins + -bins % kernels.BIN_MULTIPLE) * bin_hz + KNEE_HZ)
+        pitches = np.log(np.arange(kernels.padded_bins(bins)) * bin_hz + KNEE_HZ)
         centres = np.linspace(pitches[0], pitches[bins - 1], BANDS)
         nearness = np.exp(-(((pitches[:, None] - centres) / REACH) ** 2)) + 1e-9
         self._spread = (nearness.T / nearness.sum(axis=1)).astype(np.float32)
@@ -59,21 +60,31 @@ def learn_covariances(vectors: np.ndarray, activity: np.ndarray, neighbourhoods:
     return covariances
 
 
-def follow_masks(
-    vectors: np.ndarray, masks: np.ndarray, neighbourhoods: Neighbourhoods, rounds: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The posteriors of `vectors` and the covariances, for sources whose rough `masks` are known.
+def follow_masks(vectors: np.ndarray, masks: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:
+    """The posteriors of `vectors` and the covariances, after so many `rounds` with rough `masks` as the priors.
 
-    This is guided source separation (Boeddeker et al. 2018), with a guide for every point. The masks are the
-    priors for so many `rounds`. For as many more they are only hints, and the neighbours count for more.
+    This is guided source separation (Boeddeker et al. 2018), with a guide for every point.
     """
     priors = (1 - DOUBT) * masks + DOUBT * masks.mean(axis=(0, 2), keepdims=True) + LEAST_PRIOR
     covariances = _start(vectors, priors)
     for _ in range(rounds):
         posteriors, covariances = _round(vectors, covariances, priors)
-    hints = np.sqrt(priors)
-    for _ in range(rounds):
-        posteriors, covariances = _round(vectors, covariances, hints * neighbourhoods.priors(posteriors))
+    return posteriors, covariances
+
+
+def tie_bins(
+    vectors: np.ndarray,
+    posteriors: np.ndarray,
+    covariances: np.ndarray,
+    masks: np.ndarray,
+    neighbourhoods: Neighbourhoods,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Go on from `follow_masks`, with the `masks` only as hints and the nearby bins as the priors.
+
+    That silences a talker between their turns. It would blur the partials of instruments that play together.
+    """
+    for _ in range(HINTED_ROUNDS):
+        posteriors, covariances = _round(vectors, covariances, (masks + DOUBT) * neighbourhoods.priors(posteriors))
     return posteriors, covariances
 
 

@@ -17,7 +17,7 @@ from ...compute.jit import kernel
 from ...nmf import factorize
 from . import kernels
 
-ROUNDS = 6
+ROUNDS = 8
 QUICK_ROUNDS = 2
 RANK = 12
 NMF_ITERATIONS = 8

@@ -27,6 +27,11 @@ LEAST_RATIO = 1e-3  # of a new variance to the old one
 FRAMES_AT_ONCE = 8  # whose lanes stay in the first-level cache
 
 
+def padded_bins(bins: int) -> int:
+    """How many columns hold so many `bins`."""
+    return bins + -bins % BIN_MULTIPLE
+
+
 def size_of(covariances: np.ndarray) -> int:
     """The rows of each of the matrices in `covariances`."""
     return math.isqrt(covariances.shape[1])
@@ -91,7 +96,7 @@ def transform(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 def to_vectors(values: np.ndarray) -> np.ndarray:
     """Complex `values` (frames, size, bins) as vectors, with zeros for the padding."""
     frames, size, bins = values.shape
-    vectors = np.empty((frames, 2 * size, bins + -bins % BIN_MULTIPLE), np.float32)
+    vectors = np.empty((frames, 2 * size, padded_bins(bins)), np.float32)
     vectors[:, 0::2, :bins] = values.real
     vectors[:, 1::2, :bins] = values.imag
     vectors[:, :, bins:] = 0

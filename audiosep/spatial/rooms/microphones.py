@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...signal.liveness import level_moments, live_channels
+
 MOST_MICROPHONES = 16
-STEP = 512  # samples over which a channel's level is measured
-LEAST_SWING = 0.2  # of a live channel's level, relative to the liveliest channel's
 SAME = 0.9999  # the correlation between copies of one channel
 
 
@@ -23,13 +23,12 @@ class Microphones:
     def find(cls, pieces: Iterable[np.ndarray]) -> "Microphones | None":
         """The microphones in `pieces` of a recording, each (channels, samples). None if there are fewer than two."""
         products = []
-        levels = []
+        moments = []
         for piece in pieces:
             slopes = np.diff(piece)  # without the bass, which is alike at neighbouring microphones
             products.append((slopes @ slopes.T).astype(float))
-            steps = slopes[:, : slopes.shape[1] // STEP * STEP].reshape(len(piece), -1, STEP)
-            levels.append(np.sqrt(np.einsum("cts,cts->ct", steps, steps)))
-        channels = _live(np.concatenate(levels, axis=1))
+            moments.append(level_moments(piece))
+        channels = live_channels(np.sum(moments, axis=0))
         if len(channels) < 2:
             return None
         channels = spread(channels, MOST_MICROPHONES)
@@ -50,13 +49,3 @@ class Microphones:
 def spread(items: np.ndarray, most: int) -> np.ndarray:
     """At `most` so many `items`, evenly spaced."""
     return items[np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
-
-
-def _live(levels: np.ndarray) -> np.ndarray:
-    """The rows of `levels` (channels, steps) that rise and fall. Silence, hiss and hum do not."""
-    sounding = np.flatnonzero(levels.any(axis=1))
-    if not len(sounding):
-        return sounding
-    levels = levels[np.ix_(sounding, levels.any(axis=0))]
-    swings = levels.std(axis=1) / levels.mean(axis=1)
-    return sounding[swings >= LEAST_SWING * swings.max()]

@@ -17,6 +17,7 @@ from .subspace import Subspace
 WINDOW_SECONDS = 0.256  # long, to hold most of an echo
 SHORT_WINDOW_SECONDS = 0.128  # in which voices overlap less
 GUIDED_ROUNDS = 4
+MASK_EXPONENT = 0.4  # of a guide's power. Soft masks leave the microphones room to disagree.
 MOST_AXES = 8
 ENOUGH_AXES = 4  # unless there are more places than that
 SPEECH_HZ = (100, 3400)
@@ -51,22 +52,28 @@ class Room:
         """The size of the subspace in which so many `places` are told apart."""
         return min(len(self.microphones.distinct), max(places, ENOUGH_AXES), MOST_AXES)
 
-    def sharpen(self, audio: np.ndarray, sources: np.ndarray, quick: bool = False) -> np.ndarray:
-        """Better `sources` (sources, channels, samples) of `audio`, from where each of them seems to come.
+    def sharpen(
+        self, audio: np.ndarray, guides: np.ndarray, *, speech: bool = False, quick: bool = False
+    ) -> np.ndarray:
+        """Sources (sources, channels, samples) of `audio`, from where each of the `guides` seems to come.
 
-        A `quick` pass is enough for sources that are good already.
+        Those are first guesses at the sources, on any of the channels. A `quick` pass is enough for good ones.
+        The sources of `speech` are taken to come and go over many bins at once.
         """
         spectra = self.analyse(audio)
         live = self.microphones.levelled(spectra)
-        subspace = Subspace.fit(live, self.axes(len(sources)))
+        subspace = Subspace.fit(live, self.axes(len(guides)))
         vectors = subspace.project(live)
-        masks = np.full((len(vectors), len(sources), vectors.shape[2]), kernels.TINY, np.float32)
-        for index, source in enumerate(sources):
-            source_spectra = self.analyse(self.microphones.levelled(source))
-            masks[:, index, : self.framing.bins] += np.sum(source_spectra.real**2 + source_spectra.imag**2, axis=0)
+        masks = np.full((len(vectors), len(guides), vectors.shape[2]), kernels.TINY, np.float32)
+        for index, guide in enumerate(guides):
+            masks[:, index, : self.framing.bins] += np.sum(np.abs(self.analyse(guide)) ** 2, axis=0)
+        if not quick:
+            masks **= MASK_EXPONENT
         masks /= masks.sum(axis=1, keepdims=True)
         rounds = 1 if quick else GUIDED_ROUNDS
-        posteriors, covariances = clustering.follow_masks(vectors, masks, self.neighbourhoods, rounds)
+        posteriors, covariances = clustering.follow_masks(vectors, masks, rounds)
+        if speech:
+            posteriors, covariances = clustering.tie_bins(vectors, posteriors, covariances, masks, self.neighbourhoods)
         parts, shares = filtering.split(vectors, covariances, posteriors, quick)
         return self.synthesise(audio, spectra, subspace, parts, shares)
 
@@ -114,7 +121,8 @@ class Talkers:
         talkers = self.sketch(audio, start, quick=False)
         if len(self) > self.room.axes(len(self)):
             # Only masking can part them, and another window's mistakes partly cancel this one's.
-            talkers += replace(self.room, window_seconds=SHORT_WINDOW_SECONDS).sharpen(audio, talkers, quick=True)
+            guides = np.array([self.room.microphones.levelled(talker) for talker in talkers])
+            talkers += replace(self.room, window_seconds=SHORT_WINDOW_SECONDS).sharpen(audio, guides, quick=True)
             talkers /= 2
         return talkers
 

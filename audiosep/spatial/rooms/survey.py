@@ -22,6 +22,7 @@ ABOVE_NOISE = 6  # of an onset's power over the quietest tenth of its bin
 SILENCE = 1e-7  # of the mean power
 MOST_FRAMES = 512
 NEAR = 2  # frames this close share samples, so they would agree by themselves
+REPEAT = 0.7  # and so do a sound and its repetition, whose onsets have this cosine at least
 
 BANDS = 5  # in each, a group may be another mixture of the places
 GROUPS = 24
@@ -88,6 +89,8 @@ def survey(pieces: Sequence[np.ndarray]) -> Survey | None:
 
     # For each band and pair of frames: how much their onsets agree, and how much they could at most.
     apart = np.abs(frames[:, None] - frames) > NEAR
+    shapes = weights / np.linalg.norm(weights, axis=1, keepdims=True)
+    apart &= shapes @ shapes.T < REPEAT
     band_agreement = np.empty((BANDS, count, count), np.float32)
     band_support = np.empty((BANDS, count, count), np.float32)
     for band, bins in enumerate(np.array_split(np.arange(weights.shape[1]), BANDS)):

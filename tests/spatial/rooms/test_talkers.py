@@ -80,5 +80,5 @@ def test_sharpening_improves_a_poor_guess_and_keeps_its_order():
 
 def test_sharpening_gives_nothing_to_a_source_that_is_absent():
     (mix,) = meeting(1)
-    _, absent = visit(mix).room.sharpen(mix, np.stack([0.9 * mix, 0.1 * mix]))
+    _, absent = visit(mix).room.sharpen(mix, np.stack([0.9 * mix, 0.1 * mix]), speech=True)
     assert np.sum(absent**2) < 0.01 * np.sum(mix**2)
