@@ -3,11 +3,15 @@
 Both take any stretch of a recording alone, and return sources that add up to it.
 """
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from ...compute.threads import even_spans
 from ...signal.stft import Framing
 from . import clustering, filtering, kernels
 from .microphones import Microphones
@@ -20,8 +24,28 @@ GUIDED_ROUNDS = 4
 MASK_EXPONENT = 0.4  # of a guide's power. Soft masks leave the microphones room to disagree.
 MOST_AXES = 8
 ENOUGH_AXES = 4  # unless there are more places than that
+STRIP_BINS = 1088  # that are filtered at a time, which bounds memory
 SPEECH_HZ = (100, 3400)
 VACANT = 0.5  # frames of talk, under which a talker's other place counts as empty
+
+
+class Heard(NamedTuple):
+    """A stretch of a recording, with its points sorted into places."""
+
+    spectra: np.ndarray  # (channels, frames, bins)
+    subspace: Subspace
+    vectors: np.ndarray  # the spectra in it
+    covariances: np.ndarray
+    posteriors: np.ndarray
+    owners: np.ndarray  # (places, frames): the source that each belongs to
+
+    def owned(self, values: np.ndarray, source: int) -> np.ndarray:
+        """The sum of `values` (frames, places, ...) over the places of one `source`."""
+        total = np.zeros_like(values[:, 0])
+        for place, owners in enumerate(self.owners):
+            frames = np.flatnonzero(owners == source)
+            total[frames] += values[frames, place]
+        return total
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +88,7 @@ class Room:
         live = self.microphones.levelled(spectra)
         subspace = Subspace.fit(live, self.axes(len(guides)))
         vectors = subspace.project(live)
+        del live
         masks = np.full((len(vectors), len(guides), vectors.shape[2]), kernels.TINY, np.float32)
         for index, guide in enumerate(guides):
             masks[:, index, : self.framing.bins] += np.sum(np.abs(self.analyse(guide)) ** 2, axis=0)
@@ -74,8 +99,27 @@ class Room:
         posteriors, covariances = clustering.follow_masks(vectors, masks, rounds)
         if speech:
             posteriors, covariances = clustering.tie_bins(vectors, posteriors, covariances, masks, self.neighbourhoods)
-        parts, shares = filtering.split(vectors, covariances, posteriors, quick)
-        return self.synthesise(audio, spectra, subspace, parts, shares)
+        del masks
+        owners = np.arange(len(guides))[:, None].repeat(len(vectors), axis=1)
+        heard = Heard(spectra, subspace, vectors, covariances, posteriors, owners)
+        return self.synthesise(audio, self.images(heard, len(guides), quick))
+
+    def images(self, heard: Heard, count: int, quick: bool = False) -> np.ndarray:
+        """The spectra of all but the first of `count` sources in what was `heard`, by a full or `quick` filter."""
+        channels = self.microphones.channels
+        gains = self.microphones.gains[:, None, None]
+        images = np.empty((count - 1, *heard.spectra.shape), np.complex64)
+        for bins in _strips(heard.vectors.shape[2]):
+            vectors = np.ascontiguousarray(heard.vectors[..., bins])
+            covariances = np.ascontiguousarray(heard.covariances[..., bins])
+            parts, shares = filtering.split(vectors, covariances, heard.posteriors[..., bins], quick)
+            # What lies outside the subspace, such as the hiss of a dead channel, is given out by the shares.
+            outside = heard.spectra[..., bins].copy()
+            outside[channels] -= heard.subspace.restore(parts.sum(axis=1), bins) / gains
+            for source, image in enumerate(images[..., bins], 1):
+                image[:] = outside * heard.owned(shares, source)[:, : outside.shape[2]]
+                image[channels] += heard.subspace.restore(heard.owned(parts, source), bins) / gains
+        return images
 
     def analyse(self, audio: np.ndarray) -> np.ndarray:
         """Spectra (channels, frames, bins) from which all of `audio` can be rebuilt."""
@@ -83,24 +127,11 @@ class Room:
         start, stop = self.framing.span(0, self.framing.frame_count(length))
         return self.framing.analyse(np.pad(audio, ((0, 0), (-start, stop - length))))
 
-    def synthesise(
-        self, audio: np.ndarray, spectra: np.ndarray, subspace: Subspace, parts: np.ndarray, shares: np.ndarray
-    ) -> np.ndarray:
-        """Sources (sources, channels, samples) of `audio`, whose `spectra` have `parts` in `subspace`.
-
-        What lies outside the subspace, such as the hiss of a dead channel, is given out by `shares`.
-        """
-        channels = self.microphones.channels
-        gains = self.microphones.gains[:, None, None]
-        outside = spectra.copy()
-        outside[channels] -= subspace.restore(parts.sum(axis=1)) / gains
+    def synthesise(self, audio: np.ndarray, images: Iterable[np.ndarray]) -> np.ndarray:
+        """Sources (sources, channels, samples) from the `images` of all but the first, which is the rest of `audio`."""
         samples = slice(self.framing.overlap, self.framing.overlap + audio.shape[1])
-        sources = np.empty((parts.shape[1], *audio.shape), np.float32)
-        for index in range(1, len(sources)):
-            image = outside * shares[:, index, : self.framing.bins]
-            image[channels] += subspace.restore(parts[:, index]) / gains
-            sources[index] = self.framing.synthesise(image)[:, samples]
-        sources[0] = audio - sources[1:].sum(axis=0)
+        sources = np.array([audio, *(self.framing.synthesise(image)[:, samples] for image in images)], np.float32)
+        sources[0] -= sources[1:].sum(axis=0)
         return sources
 
 
@@ -118,16 +149,27 @@ class Talkers:
 
     def split(self, audio: np.ndarray, start: int = 0) -> np.ndarray:
         """Each talker in `audio` (channels, samples), which begins at the recording's sample `start`."""
-        talkers = self.sketch(audio, start, quick=False)
-        if len(self) > self.room.axes(len(self)):
+        room = self.room
+        talkers = room.synthesise(audio, room.images(self._hear(audio, start), len(self)))
+        if len(self) > room.axes(len(self)):
             # Only masking can part them, and another window's mistakes partly cancel this one's.
-            guides = np.array([self.room.microphones.levelled(talker) for talker in talkers])
-            talkers += replace(self.room, window_seconds=SHORT_WINDOW_SECONDS).sharpen(audio, guides, quick=True)
+            guides = np.array([room.microphones.levelled(talker) for talker in talkers])
+            talkers += replace(room, window_seconds=SHORT_WINDOW_SECONDS).sharpen(audio, guides, quick=True)
             talkers /= 2
         return talkers
 
-    def sketch(self, audio: np.ndarray, start: int, quick: bool = True) -> np.ndarray:
-        """The first step of `split`, for the same `audio` and `start`. A `quick` one is enough to learn from."""
+    def sketch(self, audio: np.ndarray, start: int) -> np.ndarray:
+        """As `split`, for the same `audio` and `start`, but by plain masks. That is enough to learn from."""
+        heard = self._hear(audio, start)
+        masks = (heard.owned(heard.posteriors, talker)[:, : self.room.framing.bins] for talker in range(1, len(self)))
+        return self.room.synthesise(audio, (heard.spectra * mask for mask in masks))
+
+    def talking(self, vectors: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
+        """How surely each place is talking in each frame of `vectors`, given their `posteriors`."""
+        speech = self.room.bins(*SPEECH_HZ)
+        return talking(kernels.mean_power(vectors[:, :, speech]), posteriors[:, :, speech])
+
+    def _hear(self, audio: np.ndarray, start: int) -> Heard:
         room = self.room
         spectra = room.analyse(audio)
         vectors = self.subspace.project(room.microphones.levelled(spectra))
@@ -137,23 +179,13 @@ class Talkers:
         occupied = _occupied(owners, self.talking(vectors, posteriors))
         if len(occupied) < len(owners):
             posteriors, covariances = clustering.recognise(vectors, self.covariances[occupied], room.neighbourhoods)
-        parts, shares = filtering.split(vectors, covariances, posteriors, quick)
-        parts = self._by_talker(parts, owners[occupied])
-        shares = self._by_talker(shares, owners[occupied])
-        return room.synthesise(audio, spectra, self.subspace, parts, shares)
+        return Heard(spectra, self.subspace, vectors, covariances, posteriors, owners[occupied])
 
-    def talking(self, vectors: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
-        """How surely each place is talking in each frame of `vectors`, given their `posteriors`."""
-        speech = self.room.bins(*SPEECH_HZ)
-        return talking(kernels.mean_power(vectors[:, :, speech]), posteriors[:, :, speech])
 
-    def _by_talker(self, values: np.ndarray, owners: np.ndarray) -> np.ndarray:
-        """(frames, talkers, ...) from `values` (frames, places, ...) and their `owners` (places, frames)."""
-        sums = np.zeros((len(values), len(self), *values.shape[2:]), np.float32)
-        for place, talkers in enumerate(owners):
-            for frame, talker in enumerate(talkers):
-                sums[frame, talker] += values[frame, place]
-        return sums
+def _strips(bins: int) -> list[slice]:
+    """So many padded `bins`, in even strips that the kernels can take."""
+    spans = even_spans(bins // kernels.BIN_MULTIPLE, math.ceil(bins / STRIP_BINS))
+    return [slice(start * kernels.BIN_MULTIPLE, stop * kernels.BIN_MULTIPLE) for start, stop in spans]
 
 
 def _occupied(owners: np.ndarray, talk: np.ndarray) -> list[int]:

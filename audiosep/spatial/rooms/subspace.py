@@ -41,7 +41,8 @@ class Subspace:
         """Vectors (frames, 2·axes, padded bins) from `spectra` (channels, frames, bins)."""
         return kernels.transform(self.analysis, kernels.to_vectors(spectra.swapaxes(0, 1)))
 
-    def restore(self, vectors: np.ndarray) -> np.ndarray:
-        """Spectra (channels, frames, bins) from `vectors`."""
-        channels = kernels.transform(self.synthesis, vectors)
-        return kernels.to_complex(channels[:, :, : len(self.synthesis)]).swapaxes(0, 1)
+    def restore(self, vectors: np.ndarray, bins: slice) -> np.ndarray:
+        """Spectra (channels, frames, bins) from the `vectors` of these `bins`."""
+        synthesis = self.synthesis[bins]
+        channels = kernels.transform(synthesis, vectors)
+        return kernels.to_complex(channels[:, :, : len(synthesis)]).swapaxes(0, 1)
