@@ -14,18 +14,22 @@ def find_places(evidence: Evidence, k: int | None, is_blind: bool) -> Places:
     if evidence.recording.channels < 2:
         return Nowhere()
     panned = Panned.fit(evidence) if is_blind else None
-    # Delays mean microphones in a dry room. A room's model does better there, unless the sounds outnumber them.
-    if panned is not None and (not panned.has_delays or len(panned) > 2):
-        return panned
+    if panned and panned.is_dry:
+        # Delays mean microphones. A room's model parts two talkers on those better, even without echoes.
+        is_crowded = len(panned) > 2 and k != 2
+        if is_crowded or not panned.has_delays:
+            return panned
 
     from .rooms.learning import learn_talkers
     from .rooms.visit import visit_room
 
     visit = visit_room(evidence.recording, evidence.spans)
-    if visit and is_blind and not visit.steady and (talkers := learn_talkers(visit, k)):
-        return Meeting(talkers)
-    if panned is not None:
+    if visit is None:
+        return panned or Nowhere()
+    if panned and visit.in_phase:
         return panned
-    if visit:
-        return Ensemble(visit.room, has_named_talkers=not is_blind and not visit.steady)
-    return Nowhere()
+    if is_blind and not visit.steady and (talkers := learn_talkers(visit, k)):
+        return Meeting(talkers)
+    if panned and panned.is_dry:
+        return panned
+    return Ensemble(visit.room, has_named_talkers=not is_blind and not visit.steady)

@@ -13,6 +13,9 @@ from .directions import Directions, Points, find_directions, salient_points
 from .interface import Context, Evidence, Places
 
 SEARCHED_FRAMES = 2048
+# The most diffusion that a dry mix shows. Three or more sounds blur each other's directions.
+DRY_PAIR = 5e-4
+DRY = 3e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,11 @@ class Panned(Places):
 
     def __len__(self) -> int:
         return len(self.directions)
+
+    @property
+    def is_dry(self) -> bool:
+        """Whether the directions are too sharp for a room. There, a few loud partials can pass for blunter ones."""
+        return self.directions.diffusion < (DRY_PAIR if len(self) == 2 else DRY)
 
     @property
     def has_delays(self) -> bool:

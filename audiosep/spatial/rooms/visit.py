@@ -32,6 +32,7 @@ class Visit:
     spans: Sequence[Span]
     room: Room
     survey: Survey
+    in_phase: bool  # as pan pots leave the channels
     steady: bool  # as the notes of instruments are. Too few frames then differ for the bins to be aligned.
 
 
@@ -56,7 +57,7 @@ def visit_room(recording: Recording, spans: Sequence[Span]) -> Visit | None:
     steady = _steadiness(recording, spans, room) > STEADY
     if in_phase and steady:  # a music production
         return None
-    return Visit(recording, spans, room, found, steady)
+    return Visit(recording, spans, room, found, in_phase, steady)
 
 
 def read_spans(recording: Recording, spans: Sequence[Span], use: Callable[[np.ndarray], Result]) -> Iterator[Result]:
