@@ -8,6 +8,7 @@ import audiosep
 from audiosep.separation.grouping import KINDS, STEMS
 
 from .kinds import kind_table
+from .marked import Marked, entrances, events
 from .material import Material
 from .material.scenes import Scene
 
@@ -87,6 +88,27 @@ def counting(scene: Scene) -> Figures:
     yield f"right of {min(len(sources), 5)}", found == len(sources)
 
 
+def marked(scene: Scene) -> Figures:
+    """With exact marks, and with their edges 0.3 s too wide."""
+    sources, marks = entrances(scene)
+    wide = {label: [(start - 0.3, end + 0.3) for start, end in spans] for label, spans in marks.items()}
+    yield "gain", _marked_gain(Marked(sources, marks), scene.sr)
+    yield "gain when wide", _marked_gain(Marked(sources, wide), scene.sr)
+
+
+def spotted(scene: Scene) -> Figures:
+    """With one occurrence of three marked, and with all."""
+    sources, marks = events(scene)
+    yield "gain", _marked_gain(Marked(sources, {"a": marks["a"][:1]}), scene.sr, everywhere=True)
+    yield "gain with all marks", _marked_gain(Marked(sources, marks), scene.sr)
+
+
+def _marked_gain(case: Marked, sr: int, everywhere: bool = False) -> float:
+    mixture = case.sources.sum(axis=0)
+    outputs = audiosep.separate(mixture, sr, marks=case.marks, everywhere=everywhere).sources
+    return float(np.mean([_gain(*pair, mixture) for pair in zip(case.sources, outputs, strict=True)]))
+
+
 def _blind(sources: np.ndarray, scene: Scene) -> Figures:
     if _are_sound(sources):
         result = audiosep.separate(sources.sum(axis=0), scene.sr, k=len(sources))
@@ -122,4 +144,6 @@ TRIALS: dict[str, tuple[str | None, Callable[[Scene], Figures]]] = {
     "talkers": ("talkers", known),
     "stems": (None, stems),
     "counting": (None, counting),
+    "marked": ("song", marked),
+    "spotted": ("sounds", spotted),
 }

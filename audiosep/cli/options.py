@@ -51,6 +51,11 @@ excerpt = together(
         help="Which of a file's sound tracks, from 1.",
     ),
 )
+marks = click.option(
+    "--marks",
+    type=PATH,
+    help="When sounds are heard: Audacity labels, a Raven table, RTTM or CSV. Or a folder, with one for each input.",
+)
 no_metadata = click.option(
     "--no-metadata", is_flag=True, help="Leave the input's timecode, markers, comments and location out of the audio."
 )

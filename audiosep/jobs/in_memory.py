@@ -7,6 +7,7 @@ from typing import Any
 from ..compute.threads import using_threads
 from ..dictionaries.dictionary import Dictionary
 from ..io import Recording
+from ..marks import given_marks
 from ..separation import Request, Settings, learn_model
 from .result import Origin, Separation
 
@@ -18,6 +19,8 @@ def separate(
     *,
     stems: Sequence[str] | None = None,
     dictionaries: Mapping[str, Dictionary] | None = None,
+    marks: Any = None,
+    everywhere: bool = False,
     rank: int | None = None,
     loss: str = Settings.loss,
     smoothness: float = Settings.smoothness,
@@ -43,6 +46,9 @@ def separate(
     k : A number, or "auto" to count from one to eight. By default what the named sounds need, and at least two.
     stems : Any of "drums", "bass" and "voice". Their sources follow the dictionaries', and "rest" follows them.
     dictionaries : Known sounds by name, from `learn`. Their sources come first, in this order.
+    marks : When sounds are heard, as in {"robin": [(3, 5), (11, 12, 2000, 8000)]}: (start, end) in seconds, perhaps
+        with the lowest and highest Hz. Or the path of a marks file. Their sources follow any stems, and "rest" is last.
+    everywhere : Take the marks as examples, and find the sounds wherever else they are heard.
     rank : One fit of this many components, instead of several pooled. With rank = k, each is a source.
     loss : "is", "kl" or "frobenius". Dictionaries hold magnitudes, so with them "is" gives way to "kl".
     smoothness, sparsity, init, restarts, max_iter, seed, device, threads : As in `factorize`.
@@ -68,7 +74,7 @@ def separate(
         hop_length=hop_length,
         device=device,
     )
-    request = Request(settings, {} if dictionaries is None else dictionaries)
+    request = Request(settings, {} if dictionaries is None else dictionaries, given_marks(marks), everywhere)
     # The result keeps a copy, so it can be regrouped whatever becomes of the caller's array.
     recording, layout = Recording.from_array(audio, sr, axis, copy=True)
     origin = Origin(recording, layout, request.describe(recording.sr))

@@ -66,6 +66,11 @@ class Separation:
         return self.model.kinds
 
     @property
+    def marks(self) -> dict[str, list[tuple[float, ...]]]:
+        """Those that were given, with any that were found, in the form that `separate` takes."""
+        return self.model.marks.to_numbers()
+
+    @property
     def sr(self) -> int:
         return self.model.sr
 

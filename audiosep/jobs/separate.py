@@ -10,6 +10,7 @@ from ..compute.threads import using_threads
 from ..dictionaries.dictionary import Dictionary
 from ..io import Recording
 from ..io.names import check_names
+from ..marks import Marks, check_marks_path, find_marks_file, read_marks
 from ..output.claim import recover
 from ..output.folder import MODEL, RECORD, Output, result_folder
 from ..output.origin import find_input
@@ -24,6 +25,7 @@ class SeparateJob:
     """`audiosep separate` for one file. Sources are named after the dictionaries' files.
 
     The channels of the files in `other_microphones` follow that one's, as with --as-channels.
+    `marks` is a marks file, or a folder that has one for each recording.
     """
 
     settings: Settings = field(default_factory=Settings)
@@ -33,11 +35,19 @@ class SeparateJob:
     resume: bool = False
     threads: int | None = None
     other_microphones: tuple[Path, ...] = ()
+    marks: Path | None = None
+    everywhere: bool = False
 
     def __post_init__(self) -> None:
         for name in ("dictionaries", "other_microphones"):  # a worker may be in another folder
             object.__setattr__(self, name, tuple(Path(path).absolute() for path in getattr(self, name)))
-        self._request()  # so that a batch fails once, and not for every file
+        # Checked here, so that a batch fails once and not for every file.
+        if self.marks is None:
+            self._request(Marks())
+        else:
+            object.__setattr__(self, "marks", Path(self.marks).absolute())
+            check_marks_path(self.marks)
+            self._dictionaries()
 
     @property
     def endings(self) -> list[str]:
@@ -49,13 +59,12 @@ class SeparateJob:
 
     def __call__(self, source: Path, output: Path, progress: Progress = None) -> Outcome:
         began = time.perf_counter()
-        request = self._request()
+        marks_file = self.marks and find_marks_file(self.marks, source)
+        request = self._request(read_marks(marks_file, source) if marks_file else Marks())
+        inputs = [source, *self.needs, *filter(None, [marks_file])]
         recording = self._read(source)
         settings = request.describe(recording.sr)
-        with (
-            using_threads(self.threads),
-            result_folder(output, recording, settings, self.output, [source, *self.needs]) as folder,
-        ):
+        with using_threads(self.threads), result_folder(output, recording, settings, self.output, inputs) as folder:
             if self.resume and folder.claim.is_done(folder.settings):
                 return Outcome(source, output, "skipped")
             folder.check(regrouped=False)
@@ -70,9 +79,12 @@ class SeparateJob:
             return self.excerpt.of_microphones([source, *self.other_microphones])
         return self.excerpt.of(source)
 
-    def _request(self) -> Request:
+    def _request(self, marks: Marks) -> Request:
+        return Request(self.settings, self._dictionaries(), marks, self.everywhere)
+
+    def _dictionaries(self) -> dict[str, Dictionary]:
         names = check_names(path.stem for path in self.dictionaries) if self.dictionaries else ()
-        return Request(self.settings, dict(zip(names, map(Dictionary.load, self.dictionaries), strict=True)))
+        return dict(zip(names, map(Dictionary.load, self.dictionaries), strict=True))
 
 
 def regroup_folder(

@@ -70,7 +70,7 @@ class Claim:
         """Refuse if writing files with these `names` would lose anything. With `overwrite`, only inputs count."""
         targets = [self.folder / name for name in (*names, self.record.name) if os.path.lexists(self.folder / name)]
         for path in targets:
-            if self._is_input(path):
+            if self.is_input(path):
                 raise InputError(f"{path} is an input, and would be overwritten: choose another output")
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is in the way, and is not a regular file: move it or choose another output")
@@ -104,7 +104,7 @@ class Claim:
         # The record leaves first and arrives last, so it is never beside files that it does not describe.
         replaced = [name for name in (self.record.name, *names) if os.path.lexists(self.folder / name)]
         others = [name for name in self._listed if not any(self._is_same_entry(name, taken) for taken in replaced)]
-        stale = [name for name in self._unedited(others) if not self._is_input(self.folder / name)]
+        stale = [name for name in self._unedited(others) if not self.is_input(self.folder / name)]
         incoming = {name: self._sealed[name] for name in (*names, self.record.name)}
         self._staging.swap([*replaced, *stale], incoming)
 
@@ -163,7 +163,7 @@ class Claim:
             return True
         return folded(name) == folded(other) and _is_same_file(self.folder / name, self.folder / other)
 
-    def _is_input(self, path: Path) -> bool:
+    def is_input(self, path: Path) -> bool:
         return any(_is_same_file(path, other) for other in self._inputs)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from ..compute.threads import parallel_map
 from ..io import Encoding, Recording
 from ..io.names import file_stems
+from ..marks import as_audacity_labels
 from ..separation import Model, Overview, Rendered
 from ..separation.storage import Stored, write_model
 from .claim import Claim, claiming
@@ -22,6 +23,7 @@ from .origin import describe_input, remember_input
 from .tracks import write_tracks
 
 RECORD, MODEL = "run.json", "model.npz"
+FOUND = "found.txt"  # the marks of sounds that were looked for everywhere
 CONVERGENCE, SOURCES, REPORT = PICTURES = ("convergence.png", "sources.png", "report.html")
 
 
@@ -72,11 +74,13 @@ class ResultFolder:
         self._is_regrouped = regrouped
         earlier = self.claim.earlier
         if earlier.get("regrouped") and not in_place:  # the user's choices are not ours to undo
-            chosen = [name for name in earlier["files"] if name not in (MODEL, *PICTURES)]
+            chosen = [name for name in earlier["files"] if name not in (MODEL, FOUND, *PICTURES)]
             if regrouped:
                 self.claim.keep(chosen)
             else:
                 self.claim.disown(chosen)
+        if self.claim.is_input(self.claim.folder / FOUND):  # given back as marks, perhaps after corrections
+            self.claim.disown([FOUND])
         self.claim.check(self._other_files, self.output.overwrite)
         self.output.encoding.check(self._like, self.claim.staged("trial"))
 
@@ -95,6 +99,8 @@ class ResultFolder:
         for index, name in zip(rendered.order, audio_files, strict=True):
             claim.staged(str(index)).rename(claim.staged(name))
         write_model(claim.staged(MODEL), Stored(rendered.model, claim.source, self.settings))
+        if FOUND in self._other_files:
+            claim.staged(FOUND).write_text(as_audacity_labels(rendered.model.marks), encoding="utf-8", newline="\n")
         if self.output.plots:  # drawing keeps only one thread busy
             draw = partial(self._draw, rendered.model, rendered.overview, audio_files)
             seals = [partial(claim.seal, name) for name in audio_files]
@@ -118,7 +124,8 @@ class ResultFolder:
 
     @property
     def _other_files(self) -> list[str]:
-        return [MODEL, *PICTURES] if self.output.plots else [MODEL]
+        found = [FOUND] if self.settings.get("everywhere") else []
+        return [MODEL, *found, *PICTURES] if self.output.plots else [MODEL, *found]
 
     def _details(self, rendered: Rendered, audio_files: Sequence[str]) -> dict[str, Any]:
         model = rendered.model

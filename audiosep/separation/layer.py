@@ -1,6 +1,6 @@
 """A layer is the model of all the sound from one place, during one passage of a recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ..signal.masks import shares
 from .bank import Bank
+from .gate import Gate, gated, openings
 from .refinement import Refinement
 from .routing import Routing
 from .spectrogram import Spectrogram
@@ -38,6 +39,7 @@ class Layer:
     refinement: Refinement | None
     kinds: np.ndarray  # (groups, kinds): the chances, or zeros where there is no guess
     routing: Routing
+    gates: tuple[Gate | None, ...] = ()  # one for each group, if any of them has marks
 
     @property
     def banks(self) -> tuple[Bank, ...]:
@@ -49,16 +51,31 @@ class Layer:
         membership = self.membership[:, : self.components.rank]
         return np.where(membership.any(axis=1, keepdims=True), membership, np.float32(1e-6))
 
-    def split(self, spectrogram: Spectrogram) -> Split:
+    def split(self, spectrogram: Spectrogram, frames: range) -> Split:
+        """`frames` are the spectrogram's, in the recording."""
         power = spectrogram.power
         activations = [bank.activations(power) for bank in self.banks]
         group_power = self._group_power(activations)
         masks = shares(group_power, self.exponent)
-        if self.refinement:
-            masks = self.refinement(spectrogram, group_power.sum(axis=0) / len(self.banks), masks)
+        modelled = group_power.sum(axis=0) / len(self.banks)
+        if self.gates:
+            masks = self._within_gates(spectrogram, modelled, masks, openings(self.gates, frames, len(power)))
+        elif self.refinement:
+            masks = self.refinement(spectrogram, modelled, masks)
         H, *_ = activations
         portions = self._portions(H)
         return Split(_routed(masks, portions), self.components.envelopes(power, H), masks, portions)
+
+    def _within_gates(
+        self, spectrogram: Spectrogram, modelled: np.ndarray, masks: np.ndarray, is_open: np.ndarray
+    ) -> np.ndarray:
+        """The refiner sees gated masks, of the groups that are heard here, and its own are gated again."""
+        masks = gated(masks, is_open)
+        heard = np.flatnonzero(is_open.any(axis=(1, 2)))
+        if self.refinement and len(heard) > 1:
+            refinement = replace(self.refinement, hints=self.refinement.hints[heard])
+            masks[heard] = gated(refinement(spectrogram, modelled, masks[heard]), is_open[heard])
+        return masks
 
     def _group_power(self, activations: list[np.ndarray]) -> np.ndarray:
         ends = np.cumsum([bank.rank for bank in self.banks])

@@ -72,7 +72,7 @@ class Learner:
 
         def draft(passage: range, sample: Sample, told: int | None) -> Draft:
             banks = blind.fit_many(sample, k or USUAL_SOURCES, settings.rank, settings.fitter)
-            return Draft(passage, banks, _level(sample), judge(Components.pooled(sample, banks), told))
+            return Draft(passage, banks, mean_level(sample), judge(Components.pooled(sample, banks), told))
 
         passages = [self.survey.frames] if settings.rank else self.survey.passages()
         if len(passages) == 1:
@@ -109,11 +109,11 @@ class Learner:
         return Learned(layers, sources, np.mean(shares, axis=0))
 
     def _draft(self, banks: tuple[Bank, ...]) -> Draft:
-        return Draft(self.survey.frames, banks, _level(self.sample))
+        return Draft(self.survey.frames, banks, mean_level(self.sample))
 
     def _is_refined(self, sources: int) -> bool:
         return suits_refiner(self.survey.framing, self.survey.recording.sr, sources)
 
 
-def _level(sample: Sample) -> float:
+def mean_level(sample: Sample) -> float:
     return max(float(sample.power.mean(dtype=float)), 1e-20)

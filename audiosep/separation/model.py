@@ -1,11 +1,12 @@
 """All that was learned from a recording: enough to make its sources, or others, with no new fit."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
 
+from ..marks import Marks
 from ..nmf import History
 from ..signal.bands import Bands
 from ..signal.stft import Framing
@@ -29,6 +30,7 @@ class Model:
     layers: tuple[Layer, ...]
     names: tuple[str, ...]  # of the sources
     is_steadied: bool = True  # whether it works on `Block.steadied`; the first release did not
+    marks: Marks = field(default_factory=Marks)  # as given or found, to show; the layers have their gates
 
     @property
     def passages(self) -> list[range]:

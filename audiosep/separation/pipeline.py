@@ -9,6 +9,7 @@ from ..io import Recording
 from ..signal.blocks import thinned
 from ..spatial import Evidence, Nowhere, find_places
 from .grouping.grouper import MOST_COUNTED
+from .guidance import learn_marked
 from .learner import Learned, Learner
 from .model import Model
 from .passages import Survey
@@ -27,6 +28,8 @@ def learn_model(recording: Recording, request: Request) -> Model:
         raise InputError(f"n_fft is {framing.n_fft}, with {recording.channels} channels: give at most {most}")
     k = request.k
     survey = Survey(recording, framing)
+    if request.marks:
+        return learn_marked(survey, request)
     runs = survey.runs(survey.frames, RECORDING_FRAMES)
 
     uses_places = k != 1 and not request.settings.rank

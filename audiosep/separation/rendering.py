@@ -128,7 +128,7 @@ class Rendering:
                 continue
             image = images[layer.place]
             spectrogram = Spectrogram.of(image, model.bands, with_channels=layer.refinement is not None)
-            split = layer.split(spectrogram)
+            split = layer.split(spectrogram, block.with_context)
             envelopes[first_component] = split.envelopes[:, own]
             for part, part_power, masks in self._parts(block, image, spectrogram.power, split):
                 for source, mask in masks.items():

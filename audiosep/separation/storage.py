@@ -10,6 +10,7 @@ from ..errors import check_choice, check_integer, check_number
 from ..io.archive import reading_archive, write_archive
 from ..io.names import check_names
 from ..io.samples import MAX_CHANNELS, check_rate
+from ..marks import Marks
 from ..nmf import History
 from ..nmf.checks import check_matrix
 from ..nmf.losses import BETAS
@@ -17,6 +18,7 @@ from ..signal.bands import Bands
 from ..signal.stft import Framing
 from ..spatial import MODELS, Places
 from .bank import Bank
+from .gate import Gate
 from .grouping import KINDS
 from .layer import Layer
 from .migration import from_version_1
@@ -47,6 +49,7 @@ def write_model(path: Path, stored: Stored) -> None:
         "band_edges": model.bands.edges,
         "places": {"kind": model.places.kind, "arrays": model.places.to_arrays()},
         "steadied": model.is_steadied,
+        "marks": {label: marks for label, marks in model.marks.to_numbers().items() if marks},
         "layers": [_layer_entry(layer) for layer in model.layers],
     }
     arrays: dict[str, np.ndarray] = {}
@@ -71,6 +74,7 @@ def _layer_entry(layer: Layer) -> Entry:
         "kinds": layer.kinds,
         "group_sources": layer.routing.of_groups,
         "component_sources": layer.routing.of_components,
+        "gates": [None if gate is None else gate.boxes for gate in layer.gates],
     }
 
 
@@ -116,7 +120,8 @@ def _read_index(index: Entry) -> Model:
         spans = [layer.frames for layer in layers if layer.place == place]
         starts = [span.start for span in spans]
         _require(all(spans) and [*starts, framing.frame_count(length)] == [0, *(span.stop for span in spans)])
-    return Model(sr, framing, bands, places, layers, names, bool(index["steadied"]))
+    marks = Marks.from_numbers(index["marks"]) if index.get("marks") else Marks()
+    return Model(sr, framing, bands, places, layers, names, bool(index["steadied"]), marks)
 
 
 def _read_places(entry: Entry, channels: int) -> Places:
@@ -143,7 +148,15 @@ def _read_layer(entry: Entry, bands: int, sources: int) -> Layer:
         refinement=_read_refinement(entry["refinement"], groups) if entry["refinement"] else None,
         kinds=check_matrix("kinds", entry["kinds"], (groups, len(KINDS))),
         routing=routing,
+        gates=_read_gates(entry.get("gates", []), groups),
     )
+
+
+def _read_gates(entries: list[np.ndarray | None], groups: int) -> tuple[Gate | None, ...]:
+    gates = tuple(None if boxes is None else Gate(np.asarray(boxes).astype(int, casting="safe")) for boxes in entries)
+    _require(all(gate is None or (gate.boxes.shape[1:] == (4,) and np.all(gate.boxes >= 0)) for gate in gates))
+    _require(not gates or (len(gates) == groups and None in gates))
+    return gates
 
 
 def _read_refinement(entry: Entry, groups: int) -> Refinement:

@@ -36,6 +36,12 @@ class Block:
         first = self.frames.start - self.own.start
         return self.framing.span(first, first)[0]
 
+    @property
+    def with_context(self) -> range:
+        """The frames of all its audio."""
+        first = self.frames.start - self.own.start
+        return range(first, first + (self.audio.shape[1] - self.framing.overlap) // self.framing.hop_length)
+
     def steadied(self) -> "Block":
         """Without what would pass for a sound: a constant offset, and the kink of a mirror at the recording's ends."""
         heard = self.audio[:, self.inside]

@@ -19,7 +19,7 @@ LAYERS = [
     "version errors",
     "compute",
     "io nmf",
-    "signal",
+    "signal marks",
     "dictionaries spatial",
     "separation denoising",
     "plots",

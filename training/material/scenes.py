@@ -75,6 +75,13 @@ class Scene:
                     self.sources = [replace(by_family[source.family], level=source.level) for source in self.sources]
                 return
 
+    def recast(self, count: int) -> None:
+        """With exactly `count` sources at one level: parts of one song, if that is its style, or else any sounds."""
+        sources: list[Source] = []
+        while len(sources) < count:
+            sources = self._song() if self.style == "song" else sources + self._sounds()
+        self.sources = sources[:count]
+
     def add_line_up_tone(self) -> None:
         """It sounds alone, before all else."""
         tone = partial(_synthesise, line_up_tone, self.rng.integers(2**32))

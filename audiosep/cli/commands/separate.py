@@ -42,6 +42,8 @@ def _count(text: str) -> int | str:
 @click.option(
     "--dictionary", "dictionaries", type=PATH, multiple=True, help="A known sound, from `audiosep learn`. Repeatable."
 )
+@options.marks
+@click.option("--everywhere", is_flag=True, help="Take the marks as examples, and find the sounds wherever else.")
 @click.option(
     "--rank",
     type=int,
@@ -74,6 +76,8 @@ def separate(
     output: Path,
     dictionaries: tuple[Path, ...],
     stems: tuple[str, ...],
+    marks: Path | None,
+    everywhere: bool,
     as_channels: bool,
     start: float,
     duration: float | None,
@@ -119,5 +123,7 @@ def separate(
         resume=resume,
         threads=threads,
         other_microphones=tuple(other_microphones),
+        marks=marks,
+        everywhere=everywhere,
     )
     return run_many(job, sources, output, jobs, scheduler, quiet)

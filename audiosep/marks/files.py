@@ -1,0 +1,98 @@
+"""Finding a recording's marks file, reading it, and writing one."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ..errors import InputError, file_errors
+from ..io.names import folded
+from .marks import MAX_MARKS, Marks
+from .tables import Entry, read_entries
+
+MAX_BYTES = 16 << 20
+MAX_LINES = 5 * MAX_MARKS  # a mark may take several
+ENDING = r"(\.labels|(\.table\.\d+)?\.selections)?\.(txt|csv|tsv|rttm|lab)"  # Raven adds .Table.1.selections
+
+
+def given_marks(marks: Any) -> Marks:
+    """From the `marks` of a call: a file's path, or spans by label. None gives none."""
+    if marks is None:
+        return Marks()
+    if isinstance(marks, str | os.PathLike):
+        return read_marks(Path(marks))
+    if not isinstance(marks, Mapping):
+        raise InputError("marks must be a file's path, or map labels to spans, as in {'robin': [(3, 5)]}")
+    return Marks.from_numbers(marks)
+
+
+def read_marks(path: Path, recording: Path | None = None) -> Marks:
+    """The marks in the file at `path`. If it has those of several recordings, only those of `recording`."""
+    entries = read_entries(_read_text(path), str(path))
+    if len({folded(entry.recording) for entry in entries} - {""}) > 1:
+        entries = _entries_of(recording, entries, path)
+    return Marks.gathered((entry.label, entry.mark) for entry in entries)
+
+
+def check_marks_path(given: Path) -> None:
+    """Refuse a marks file that no recording could use. A folder's files are read as they are needed."""
+    if not given.is_dir():
+        read_entries(_read_text(given), str(given))
+
+
+def find_marks_file(given: Path, recording: Path) -> Path:
+    """`given`, or if that is a folder, its file with the name of `recording`. Subfolders mirror the recordings'."""
+    if not given.is_dir():
+        return given
+    pattern = re.compile(f"({re.escape(folded(recording.stem))}|{re.escape(folded(recording.name))}){ENDING}")
+    parents = recording.absolute().parent.parts[1:]
+    for first in range(len(parents) + 1):  # the longest likeness first
+        folder = given.joinpath(*parents[first:])
+        with file_errors("read", folder):
+            files = sorted(folder.iterdir()) if folder.is_dir() and ".." not in parents[first:] else []
+        found = [file for file in files if pattern.fullmatch(folded(file.name))]
+        if len(found) > 1:
+            raise InputError(f"both {found[0]} and {found[1].name} could be the marks of {recording}: remove one")
+        if found:
+            return found[0]
+    raise InputError(f"{given} has no marks for {recording}: add {recording.stem}.txt, .csv, .tsv or .rttm")
+
+
+def as_audacity_labels(marks: Marks) -> str:
+    """The text of a label file. The first mark of each label comes first, which keeps the labels' order."""
+    firsts = [(own[0], label) for label, own in marks.items() if own]
+    others = sorted((mark, label) for label, own in marks.items() for mark in own[1:])
+    lines = []
+    for mark, label in firsts + others:
+        lines.append(f"{mark.start:.6f}\t{mark.end:.6f}\t{label}\n")
+        if mark.is_box:
+            lines.append(f"\\\t{mark.low:.6f}\t{mark.high:.6f}\n")
+    return "".join(lines)
+
+
+def _read_text(path: Path) -> str:
+    with file_errors("read", path), path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES >> 20} MB: give a file of labels, with at most {MAX_MARKS} marks")
+    try:
+        text = content.decode(json.detect_encoding(content))  # any form of Unicode
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: it is not Unicode text: save the labels as UTF-8") from None
+    text = re.sub(r"\r+\n?", "\n", text)
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path} has over {MAX_LINES} lines: give at most {MAX_MARKS} marks")
+    return text
+
+
+def _entries_of(recording: Path | None, entries: list[Entry], path: Path) -> list[Entry]:
+    names = {folded(recording.name), folded(recording.stem)} if recording else set()
+    own = [entry for entry in entries if folded(PureWindowsPath(entry.recording).name) in names]
+    if not own:
+        other = next(entry for entry in entries if entry.recording != entries[0].recording)
+        missing = f", and none of {recording.name}" if recording else ""
+        raise InputError(f"{other.mark.where}: the file has several recordings' marks{missing}: keep one recording's")
+    return own
