@@ -15,8 +15,8 @@ from ..io.samples import Layout
 from ..nmf import History
 from ..output.folder import Output, result_folder
 from ..separation import Model, Rendered, render
+from ..separation.progress import Progress
 from ..separation.regrouping import Members, regrouped
-from ..separation.rendering import Progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

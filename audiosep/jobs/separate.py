@@ -15,9 +15,12 @@ from ..output.claim import recover
 from ..output.folder import MODEL, RECORD, Output, result_folder
 from ..output.origin import find_input
 from ..separation import Request, Settings, learn_model, render
+from ..separation.progress import part_of
 from ..separation.regrouping import Members, regrouped
 from ..separation.storage import read_model
 from .job import Excerpt, Outcome, Progress
+
+LEARNING_SHARE = 0.5  # of the work with marks, for showing progress
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,12 @@ class SeparateJob:
             if self.resume and folder.claim.is_done(folder.settings):
                 return Outcome(source, output, "skipped")
             folder.check(regrouped=False)
-            model = learn_model(recording, request)
+            learning = LEARNING_SHARE if request.marks else 0
+            model = learn_model(recording, request, part_of(progress, 0, learning))
             write = partial(folder.write_sources, model.names)
-            rendered = render(model, recording, write, loudest_first=request.is_blind, progress=progress)
+            rendered = render(
+                model, recording, write, loudest_first=request.is_blind, progress=part_of(progress, learning, 1)
+            )
             details = folder.finish(rendered, began)
         return Outcome(source, output, "done", recording.warning, details)
 

@@ -83,5 +83,7 @@ def openings(gates: Sequence[Gate | None], frames: range, bands: int) -> np.ndar
 
 def gated(masks: np.ndarray, is_open: np.ndarray) -> np.ndarray:
     """Masks that still add up to one, with what the shut groups had shared among the open ones."""
+    if is_open.all():
+        return masks
     kept = np.where(is_open, masks + np.float32(1e-12), 0)
     return kept / kept.sum(axis=0)

@@ -21,6 +21,15 @@ class Split(NamedTuple):
     envelopes: np.ndarray  # (components, frames): each one's share of the power
     group_masks: np.ndarray  # (groups, bands, frames)
     portions: list[dict[int, np.ndarray]]  # of each group, by source; they add up to one
+    is_open: np.ndarray  # (groups, bands, frames): where each one's gate lets it sound
+
+    def within_gate(self, group: int) -> dict[int, np.ndarray]:
+        """The masks, by source, for an image of one group alone. Where its gate is shut, the open ones share it."""
+        is_open = self.is_open[group]
+        portions = self.portions[group]
+        if is_open.all():
+            return portions
+        return {source: np.where(is_open, portions.get(source, 0), mask) for source, mask in self.masks.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,34 +67,26 @@ class Layer:
         group_power = self._group_power(activations)
         masks = shares(group_power, self.exponent)
         modelled = group_power.sum(axis=0) / len(self.banks)
-        if self.gates:
-            masks = self._within_gates(spectrogram, modelled, masks, openings(self.gates, frames, len(power)))
-        elif self.refinement:
-            masks = self.refinement(spectrogram, modelled, masks)
-        H, *_ = activations
-        portions = self._portions(H)
-        return Split(_routed(masks, portions), self.components.envelopes(power, H), masks, portions)
-
-    def _within_gates(
-        self, spectrogram: Spectrogram, modelled: np.ndarray, masks: np.ndarray, is_open: np.ndarray
-    ) -> np.ndarray:
-        """The refiner sees gated masks, of the groups that are heard here, and its own are gated again."""
-        masks = gated(masks, is_open)
+        is_open = openings(self.gates or [None] * len(masks), frames, len(power))
         heard = np.flatnonzero(is_open.any(axis=(1, 2)))
+        is_open = is_open[heard]
+        masks = gated(masks[heard], is_open)
         if self.refinement and len(heard) > 1:
             refinement = replace(self.refinement, hints=self.refinement.hints[heard])
-            masks[heard] = gated(refinement(spectrogram, modelled, masks[heard]), is_open[heard])
-        return masks
+            masks = gated(refinement(spectrogram, modelled, masks), is_open)
+        H, *_ = activations
+        portions = self._portions(H, heard)
+        return Split(_routed(masks, portions), self.components.envelopes(power, H), masks, portions, is_open)
 
     def _group_power(self, activations: list[np.ndarray]) -> np.ndarray:
         ends = np.cumsum([bank.rank for bank in self.banks])
         memberships = np.split(self.membership, ends[:-1], axis=1)
         return np.sum(list(map(Bank.group_power, self.banks, activations, memberships)), axis=0)
 
-    def _portions(self, H: np.ndarray) -> list[dict[int, np.ndarray]]:
-        """Each group's division among the sources. A moved component takes its share of the group along."""
+    def _portions(self, H: np.ndarray, groups: np.ndarray) -> list[dict[int, np.ndarray]]:
+        """These groups' division among the sources. A moved component takes its share of the group along."""
         portions = []
-        for weights, routes in zip(self.component_membership, self.routing.table, strict=True):
+        for weights, routes in zip(self.component_membership[groups], self.routing.table[groups], strict=True):
             sources = np.unique(routes[weights > 0])
             if len(sources) > 1:
                 pieces = shares(self.components.group_power(H, np.where(routes == sources[:, None], weights, 0)))

@@ -13,6 +13,7 @@ from .guidance import learn_marked
 from .learner import Learned, Learner
 from .model import Model
 from .passages import Survey
+from .progress import Progress
 from .request import Request
 from .sampling import RECORDING_FRAMES, Sample, Sampler
 
@@ -21,7 +22,8 @@ PREVIEW_FRAMES = 1024
 LEAKAGE = 0.15  # of the energy in a place: a fainter sound there is taken for one from another place
 
 
-def learn_model(recording: Recording, request: Request) -> Model:
+def learn_model(recording: Recording, request: Request, progress: Progress = None) -> Model:
+    """`progress` is told of the work on marks, which may be long."""
     framing = request.settings.framing(recording.sr)
     if recording.channels * framing.n_fft > MAX_FRAME:
         most = MAX_FRAME // recording.channels
@@ -29,7 +31,7 @@ def learn_model(recording: Recording, request: Request) -> Model:
     k = request.k
     survey = Survey(recording, framing)
     if request.marks:
-        return learn_marked(survey, request)
+        return learn_marked(survey, request, progress)
     runs = survey.runs(survey.frames, RECORDING_FRAMES)
 
     uses_places = k != 1 and not request.settings.rank

@@ -13,9 +13,8 @@ from . import refinement
 from .layer import Split
 from .model import Model
 from .overview import Overview
+from .progress import Progress, reported
 from .spectrogram import Spectrogram
-
-Progress = Callable[[float], object] | None
 
 
 class Rendered(NamedTuple):
@@ -88,13 +87,11 @@ class Rendering:
     def _pieces(self) -> Iterator[np.ndarray]:
         runs, margin = self._plan_blocks()
         blocks = read_blocks(self.recording, self.model.framing, runs, margin)
-        for done, piece in enumerate(parallel_stream(self._render, blocks), 1):
+        for piece in reported(parallel_stream(self._render, blocks), len(runs), self._progress):
             self._columns.add(self.overview.power, piece.frames, piece.power)
             for first, envelopes in piece.envelopes.items():
                 self._columns.add(self.overview.activations[first : first + len(envelopes)], piece.frames, envelopes)
             yield piece.audio
-            if self._progress:
-                self._progress(done / len(runs))
 
     def _plan_blocks(self) -> tuple[list[range], int]:
         """The runs of frames, each within one passage, and the context that they need."""
@@ -134,9 +131,12 @@ class Rendering:
                 for source, mask in masks.items():
                     parts[source].append(_Masked(part[:, own], mask[:, own]))
                     power[source] += mask[:, own] ** 2 * part_power[:, own]
-        quietest_first = np.argsort(power.sum(axis=(1, 2))).tolist()
-        audio = self._synthesise(block, parts, quietest_first)
-        audio[model.layers[0].routing.of_groups[-1]] += block.resynthesised_offset()  # always to one source: the rest
+        rest = model.layers[0].routing.of_groups[-1]
+        order = np.argsort(power.sum(axis=(1, 2))).tolist()
+        if model.marks:  # rounding errors would break the silence outside them
+            order.sort(key=lambda source: source == rest)
+        audio = self._synthesise(block, parts, order)
+        audio[rest] += block.resynthesised_offset()
         return _Piece(block.frames, audio, power, envelopes)
 
     def _parts(self, block: Block, image: np.ndarray, power: np.ndarray, split: Split) -> list[_Part]:
@@ -145,20 +145,19 @@ class Rendering:
         sharpened = self.model.places.sharpened(block, split.group_masks, bands)
         if sharpened is None:
             return [_Part(image, power, split.masks)]
-        pairs = zip(sharpened, split.portions, strict=True)
-        return [_Part(group, bands.power(group), portions) for group, portions in pairs]
+        return [_Part(group, bands.power(group), split.within_gate(index)) for index, group in enumerate(sharpened)]
 
-    def _synthesise(self, block: Block, parts: list[list[_Masked]], quietest_first: list[int]) -> np.ndarray:
-        """The loudest source is what the others leave, which spares it a transform."""
-        *quieter, loudest = quietest_first
+    def _synthesise(self, block: Block, parts: list[list[_Masked]], order: list[int]) -> np.ndarray:
+        """The last source in `order`, as a rule the loudest, is what the others leave. That spares it a transform."""
+        *others, last = order
         mixture = block.resynthesised()
         audio = np.zeros((len(parts), *mixture.shape), np.float32)
-        audio[loudest] = mixture
-        for source in quieter:
+        audio[last] = mixture
+        for source in others:
             if parts[source]:
-                first, *others = map(self._apply, parts[source])
-                audio[source] = block.framing.synthesise(sum(others, first))
-                audio[loudest] -= audio[source]
+                first, *more = map(self._apply, parts[source])
+                audio[source] = block.framing.synthesise(sum(more, first))
+                audio[last] -= audio[source]
         return audio
 
     def _apply(self, masked: _Masked) -> np.ndarray:

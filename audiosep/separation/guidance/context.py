@@ -11,7 +11,7 @@ import numpy as np
 
 from ..gate import Gate
 from ..passages import RUN, Survey
-from ..sampling import PASSAGE_FRAMES, Sample, Sampler, limiter
+from ..sampling import PASSAGE_FRAMES, RECORDING_FRAMES, Sample, Sampler, limiter
 from ..spectrogram import Spectrogram
 
 PIECE = 32  # frames in a row, of a marked sound
@@ -23,6 +23,12 @@ NONE = np.zeros(0, int)
 def passages(survey: Survey) -> list[range]:
     """A recording that one sample can hold is not cut, since its cuts would fall where the marks begin and end."""
     return [survey.frames] if len(survey.frames) <= PASSAGE_FRAMES else survey.passages()
+
+
+def recording_frames(survey: Survey, gates: Sequence[Gate]) -> np.ndarray:
+    """A sample of the whole recording, in which each label is both heard and absent."""
+    own = own_frames(survey, gates, survey.frames, RECORDING_FRAMES)
+    return union([own, contrasting_frames(survey, gates, survey.frames, own)])
 
 
 def own_frames(survey: Survey, gates: Sequence[Gate], passage: range, most: int) -> np.ndarray:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..gate import Gate
-from ..grouping import Components, Judgement
+from ..grouping import Judgement
 from ..rows import TINY
 from .context import GUARD
+from .hearing import Magnitudes
 
 # These are of a component's power outside the marks, over that inside.
 EVEN_ODDS = 0.12
@@ -25,13 +26,12 @@ ROUNDS = 8
 SOFTENING = 0.7
 
 
-def log_odds(components: Components, gates: Sequence[Gate]) -> np.ndarray:
+def log_odds(magnitudes: Magnitudes, gates: Sequence[Gate]) -> np.ndarray:
     """That each component is each label's, by the marks alone, (labels, components). Minus infinity if it has none."""
-    frames = components.sample.frames
-    magnitudes = Magnitudes(components)
-    odds = np.full((len(gates), len(components.H)), -np.inf)
+    frames = magnitudes.frames
+    odds = np.full((len(gates), len(magnitudes.whole)), -np.inf)
     for label, gate in enumerate(gates):
-        is_open = gate.at(frames, len(components.W))
+        is_open = gate.at(frames, magnitudes.bands)
         is_marked = is_open.any(axis=0)
         if not is_marked.any():
             continue
@@ -41,7 +41,7 @@ def log_odds(components: Components, gates: Sequence[Gate]) -> np.ndarray:
         is_unmarked = ~gate.nears(frames, GUARD)
         unmarked_share = 0.5
         if np.count_nonzero(is_unmarked) >= FEWEST_FRAMES:
-            outside = magnitudes.within(gate.bands(len(is_open)))[:, is_unmarked].mean(axis=1)
+            outside = magnitudes.within(gate.bands(magnitudes.bands))[:, is_unmarked].mean(axis=1)
             ratios += np.minimum(outside / inside, MOST_OUTSIDE**0.5) ** 2
             unmarked_share = max(is_unmarked.mean(), LEAST_UNMARKED)
         odds[label] = np.log(EVEN_ODDS / (ratios + CHANCE * (0.5 / unmarked_share) ** 2))
@@ -62,22 +62,3 @@ def by_marks(judgement: Judgement, odds: np.ndarray) -> np.ndarray:
 def softmax(odds: np.ndarray) -> np.ndarray:
     chances = np.exp(odds - odds.max(axis=0))
     return (chances / chances.sum(axis=0)).astype(np.float32)
-
-
-class Magnitudes:
-    """How strong each component is in each frame of its sample, (components, frames)."""
-
-    def __init__(self, components: Components) -> None:
-        self._components = components
-        modelled = components.W @ components.H
-        self._corrections = components.sample.power / (modelled + TINY * modelled.mean() + 1e-30)
-        self.whole = self._magnitudes(self._corrections)
-
-    def within(self, is_counted: np.ndarray) -> np.ndarray:
-        """Counting only some points, (bands, frames) or (bands, 1)."""
-        if (is_counted == is_counted[0]).all():
-            return self.whole * is_counted[0]
-        return self._magnitudes(np.where(is_counted, self._corrections, 0))
-
-    def _magnitudes(self, corrections: np.ndarray) -> np.ndarray:
-        return np.sqrt(self._components.H * (self._components.W.T @ corrections))

@@ -1,32 +1,28 @@
 """Learning the layers of one place, in which marked sounds are heard."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from ...compute.threads import parallel_stream
 from .. import refinement
 from ..drafting import Draft
-from ..fitting import blind, known
+from ..fitting import blind
 from ..gate import Gate
-from ..grouping import Components, Grouping, Judgement, by_kind, by_timbre, judge
+from ..grouping import Grouping, Judgement, by_kind, by_timbre
 from ..grouping.counting import typical_count
 from ..layer import Layer
-from ..learner import USUAL_SOURCES, Learned, Learner, mean_level
+from ..learner import USUAL_SOURCES, Learned, Learner
+from ..progress import Progress, reported
 from ..sampling import PASSAGE_FRAMES, Sample
 from . import context
 from .evidence import FEWEST_FRAMES, by_marks, log_odds
+from .hearing import Hearing
+from .talkers import among_talkers, find_talkers
 
 LEAST = 1e-6  # of each component stays with the rest, which takes what gates shut out
-
-
-class _Judged(NamedTuple):
-    draft: Draft
-    judgement: Judgement
-    marked: np.ndarray  # (labels + 1, components), from `by_marks`
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +30,25 @@ class MarkedLearner(Learner):
     """Its sources are the request's named ones, and then the rests."""
 
     gates: Mapping[str, Gate]  # by the name of their source
+    heard: Mapping[range, Hearing]  # passages that have been fitted already
+    progress: Progress
 
     def learn(self, k: int | None) -> Learned:
         """With `k` rests, or as many as are found."""
-        passages = context.passages(self.survey)
-        if self.request.dictionaries or self.request.settings.rank:
-            passages = [self.survey.frames]
-        is_all_rest = k == 1 and not self.request.stems and not self.request.dictionaries
+        request = self.request
+        is_one_fit = request.dictionaries or request.settings.rank
+        passages = [self.survey.frames] if is_one_fit else context.passages(self.survey)
+        is_all_rest = k == 1 and not request.stems and not request.dictionaries
         idle = [passage for passage in passages if is_all_rest and not self._is_marked(passage)]
         busy = [passage for passage in passages if passage not in idle]
 
-        judged = self._judged(busy, k)
-        memberships = self._memberships(judged, k) if judged else []
-        layers = [self._layer(each.draft, free) for each, free in zip(judged, memberships, strict=True)]
-        layers += [self._unfitted(passage, source=len(self.request.named)) for passage in idle]
+        hearings = list(reported(self._hearings(busy, k), len(busy), self.progress))
+        judgements = [hearing.judgement for hearing in hearings]
+        memberships = self._memberships(judgements, self._by_marks(hearings), k)
+        layers = [self._layer(hearing.draft, free) for hearing, free in zip(hearings, memberships, strict=True)]
+        layers += map(self._all_rest, idle)
         layers.sort(key=lambda layer: layer.frames.start)
-        sources = len(self.request.dictionaries) + len(memberships[0]) if judged else len(self.request.named) + 1
-        return Learned(layers, sources)
-
-    def learn_whole(self, name: str) -> Learned:
-        """For a place that holds this label's sound and no other."""
-        return Learned(
-            [self._unfitted(self.survey.frames, self.request.named.index(name))], len(self.request.named) + 1
-        )
+        return Learned(layers, len(request.dictionaries) + len(memberships[0]))
 
     def _is_marked(self, passage: range) -> bool:
         return any(gate.during(passage) for gate in self.gates.values())
@@ -73,44 +65,50 @@ class MarkedLearner(Learner):
         }
         return [name for name in self.request.marked if is_told[name]]
 
-    def _judged(self, passages: list[range], rests: int | None) -> list[_Judged]:
-        if passages == [self.survey.frames]:
-            return [self._judge(rests, passages[0], self.sample)]
+    def _hearings(self, passages: list[range], rests: int | None) -> Iterator[Hearing]:
         gates = list(self.gates.values())
-        owns = [context.own_frames(self.survey, gates, passage, PASSAGE_FRAMES) for passage in passages]
-        borrowed = list(map(partial(context.contrasting_frames, self.survey, gates), passages, owns))
-        samples = context.read_samples(self.sampler, self.place, owns, borrowed)
-        return list(parallel_stream(lambda pair: self._judge(rests, *pair), zip(passages, samples, strict=True)))
+        if passages == [self.survey.frames]:
+            known = self._known(passages[0], self.sample.frames)
+            yield known or self._hear(rests, passages[0], self.sample)
+            return
+        owns = {passage: context.own_frames(self.survey, gates, passage, PASSAGE_FRAMES) for passage in passages}
+        new = [passage for passage in passages if not self._known(passage, owns[passage])]
+        borrowed = [context.contrasting_frames(self.survey, gates, passage, owns[passage]) for passage in new]
+        samples = context.read_samples(self.sampler, self.place, [owns[passage] for passage in new], borrowed)
+        fitted = parallel_stream(lambda pair: self._hear(rests, *pair), zip(new, samples, strict=True))
+        for passage in passages:
+            yield next(fitted) if passage in new else self.heard[passage]
 
-    def _judge(self, rests: int | None, passage: range, sample: Sample) -> _Judged:
-        request = self.request
-        settings = request.settings
+    def _known(self, passage: range, frames: np.ndarray) -> Hearing | None:
+        hearing = self.heard.get(passage)
+        return hearing if hearing and hearing.covers(frames) and not self.request.dictionaries else None
+
+    def _hear(self, rests: int | None, passage: range, sample: Sample) -> Hearing:
+        absent = sum(not self.gates[name].during(passage) for name in self._guided)
+        sources = len(self.request.named) - absent + (rests or USUAL_SOURCES)
+        if self.request.dictionaries:
+            return Hearing.around_dictionaries(passage, sample, sources, self.request)
+        return Hearing.blind(passage, sample, sources, self.request.settings)
+
+    def _by_marks(self, hearings: Sequence[Hearing]) -> list[np.ndarray]:
+        """For each passage, (guided labels + 1, components)."""
         gates = [self.gates[name] for name in self._guided]
-        is_heard = np.array([bool(gate.during(passage)) for gate in gates], bool)
-        absent = int(np.count_nonzero(~is_heard))
-        planned = len(request.named) - absent + (rests or USUAL_SOURCES)
-        if request.dictionaries:
-            dictionaries = list(request.dictionaries.values())
-            bank, sizes = known.fit_known(sample, dictionaries, planned, settings.rank, settings.fitter)
-            draft = Draft(passage, (bank,), mean_level(sample), dictionary_sizes=sizes, exponent=known.EXPONENT)
-            components = Components.last_of(sample, bank, bank.rank - sum(sizes))
-        else:
-            banks = blind.fit_many(sample, max(planned, USUAL_SOURCES), settings.rank, settings.fitter)
-            draft = Draft(passage, banks, mean_level(sample))
-            components = Components.pooled(sample, banks)
-        judgement = judge(components, None)
-        odds = np.where(is_heard[:, None], log_odds(components, gates), -np.inf)
-        return _Judged(replace(draft, judgement=judgement), judgement, by_marks(judgement, odds))
+        memberships = [by_marks(hearing.judgement, log_odds(hearing.magnitudes, gates)) for hearing in hearings]
+        if talkers := find_talkers(hearings, memberships, gates):
+            return [among_talkers(*pair, gates, talkers) for pair in zip(hearings, memberships, strict=True)]
+        return memberships
 
-    def _memberships(self, judged: Sequence[_Judged], rests: int | None) -> list[np.ndarray]:
+    def _memberships(
+        self, judgements: Sequence[Judgement], marked: Sequence[np.ndarray], rests: int | None
+    ) -> list[np.ndarray]:
         """For each passage, (stems + labels + rests, components). What the marks leave is grouped as without them."""
         request = self.request
         stems = len(request.stems)
         unguided = [name for name in request.marked if name not in self._guided]
-        leftovers = [np.maximum(each.marked[-1], LEAST) for each in judged]
+        leftovers = [np.maximum(membership[-1], LEAST) for membership in marked]
         others = [
-            replace(each.judgement, weights=each.judgement.weights * left)
-            for each, left in zip(judged, leftovers, strict=True)
+            replace(judgement, weights=judgement.weights * left)
+            for judgement, left in zip(judgements, leftovers, strict=True)
         ]
         rests = rests or max(typical_count(others) - stems - len(request.marked), 1)
         grouping: Grouping = partial(by_kind, request.stems) if stems else by_timbre
@@ -121,8 +119,8 @@ class MarkedLearner(Learner):
         energies = np.sum([split @ other.energies for split, other in zip(splits, others, strict=True)], axis=0)
         loudest_first = stems + np.argsort(-energies[stems:], kind="stable")
         memberships = []
-        for each, split in zip(judged, splits, strict=True):
-            rows = dict(zip(self._guided, each.marked, strict=False))
+        for guided, split in zip(marked, splits, strict=True):
+            rows = dict(zip(self._guided, guided, strict=False))
             rows |= dict(zip(unguided, split[loudest_first], strict=False))
             labels = [rows[name] for name in request.marked]
             membership = np.array([*split[:stems], *labels, *split[loudest_first[len(unguided) :]]])
@@ -135,12 +133,10 @@ class MarkedLearner(Learner):
         groups = len(self.request.dictionaries) + int(free.any(axis=1).sum())
         return self._gated(draft.layer(self.place, free, self._is_refined(groups), self.request.stems))
 
-    def _unfitted(self, passage: range, source: int) -> Layer:
-        """All goes to one source, as far as its gate allows."""
+    def _all_rest(self, passage: range) -> Layer:
         membership = np.zeros((len(self.request.named) + 1, blind.LONE_RANK), np.float32)
-        membership[-1] = LEAST
-        membership[source] = 1
-        return self._gated(replace(self._lone_draft, frames=passage).layer(self.place, membership, is_refined=False))
+        membership[-1] = 1
+        return replace(self._lone_draft, frames=passage).layer(self.place, membership, is_refined=False)
 
     @cached_property
     def _lone_draft(self) -> Draft:

@@ -6,8 +6,8 @@ components. The power of a label's components is then followed through all of th
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,16 +19,16 @@ from ...signal.blocks import Block, block_runs, read_blocks
 from ...signal.masks import shares
 from ...spatial import Nowhere
 from ..bank import Bank
-from ..fitting import blind
 from ..gate import Gate, seconds_at
-from ..grouping import Components, Judgement, judge
-from ..learner import USUAL_SOURCES
-from ..passages import Survey
+from ..grouping import Judgement
+from ..passages import RUN, Survey
+from ..progress import Progress, part_of, reported
 from ..rows import TINY, unit_rows
 from ..sampling import PASSAGE_FRAMES, Sample, Sampler
 from ..settings import Settings
 from . import context
-from .evidence import Magnitudes, softmax
+from .evidence import softmax
+from .hearing import Hearing, Magnitudes
 
 EXAMPLE_FRAMES = 256  # of all the labels together, that join each passage
 SURROUNDINGS = 32  # frames on each side of an example
@@ -61,17 +61,34 @@ class _Detector:
     banks: tuple[Bank, ...]
     membership: np.ndarray  # (labels + 1, components)
     ranges: np.ndarray  # (labels, bands, 1): whether the examples have each band
+    example_levels: np.ndarray  # (labels,)
 
-    def levels(self, power: np.ndarray, activations: Sequence[np.ndarray] = ()) -> np.ndarray:
-        """Each label's, (labels, frames), in `power` (bands, frames). The banks' `activations` may be known."""
-        activations = activations or [bank.activations(power) for bank in self.banks]
+    @classmethod
+    def of(cls, hearing: Hearing, sample: Sample, gates: Sequence[Gate]) -> "_Detector":
+        odds = [_log_odds(hearing.judgement, hearing.magnitudes, gate) for gate in gates]
+        membership = softmax(np.array([*odds, np.zeros_like(odds[0])]))
+        ranges = np.array([gate.bands(len(sample.bands)) for gate in gates])
+        detector = cls(hearing.draft.banks, membership, ranges, np.full(len(gates), np.inf))
+        for label, gate in enumerate(gates):
+            if (is_marked := gate.nears(sample.frames)).any():
+                levels = detector.levels(np.ascontiguousarray(sample.power[:, is_marked]))[label]
+                detector.example_levels[label] = np.quantile(_smoothed(levels, SMOOTHING), 0.8)
+        return detector
+
+    def levels(self, power: np.ndarray) -> np.ndarray:
+        """Each label's, (labels, frames), in `power` (bands, frames)."""
+        activations = [bank.activations(power) for bank in self.banks]
         memberships = np.split(self.membership, np.cumsum([bank.rank for bank in self.banks])[:-1], axis=1)
         masks = shares(np.sum(list(map(Bank.group_power, self.banks, activations, memberships)), axis=0))
         return np.sum(masks[:-1] ** CLARITY * power, axis=1, where=self.ranges)
 
 
-def spot(survey: Survey, examples: Marks, settings: Settings) -> Marks:
-    """The examples, and a mark for every other time that each sound is heard."""
+class Spotted(NamedTuple):
+    marks: Marks  # the examples, and a mark for every other time that each sound is heard
+    hearings: dict[range, Hearing]  # of the passages that were fitted whole, which need no second fit
+
+
+def spot(survey: Survey, examples: Marks, settings: Settings, progress: Progress) -> Spotted:
     recording = survey.recording
     for label, marks in examples.items():
         if not marks:
@@ -83,15 +100,27 @@ def spot(survey: Survey, examples: Marks, settings: Settings) -> Marks:
     owns = [context.own_frames(survey, gates, passage, PASSAGE_FRAMES) for passage in passages]
     borrowed = _example_frames(survey, gates) if len(passages) > 1 else context.NONE
     samples = context.read_samples(sampler, 0, owns, [borrowed] * len(passages))
-    detectors, example_levels = zip(*parallel_stream(partial(_detector, gates, settings), samples), strict=True)
 
-    strengths = map(_strengths, _scan(sampler, passages, detectors), example_levels)
+    def listen(passage: range, sample: Sample) -> tuple[Hearing, _Detector]:
+        hearing = Hearing.blind(passage, sample, len(gates) + 1, settings)
+        return hearing, _Detector.of(hearing, sample, gates)
+
+    hearings = {}
+    detectors = []
+    listened = parallel_stream(lambda pair: listen(*pair), zip(passages, samples, strict=True))
+    for hearing, detector in reported(listened, len(passages), part_of(progress, 0, 0.5)):
+        detectors.append(detector)
+        if len(hearing.draft.frames) <= PASSAGE_FRAMES + RUN:
+            hearings[hearing.draft.frames] = hearing
+
+    scanned = reported(_scan(sampler, passages, detectors), len(passages), part_of(progress, 0.5, 1))
+    strengths = map(_strengths, scanned, [detector.example_levels for detector in detectors])
     lasts, begins = np.concatenate(list(strengths), axis=-1)
     found = {}
     for (label, marks), *course in zip(examples.items(), lasts, begins, strict=True):
         spans = [[seconds_at(frame, recording, survey.framing) for frame in span] for span in _spans(*course)]
         found[label] = _as_marks(spans, marks, MAX_MARKS // len(examples))
-    return Marks(found).cut_to(recording)
+    return Spotted(Marks(found).cut_to(recording), hearings)
 
 
 def _example_frames(survey: Survey, gates: Sequence[Gate]) -> np.ndarray:
@@ -106,40 +135,17 @@ def _example_frames(survey: Survey, gates: Sequence[Gate]) -> np.ndarray:
     return context.union(chosen)
 
 
-def _detector(gates: Sequence[Gate], settings: Settings, sample: Sample) -> tuple[_Detector, np.ndarray]:
-    """And each label's level in its examples."""
-    banks = blind.fit_many(sample, USUAL_SOURCES, settings.rank, settings.fitter)
-    components = Components.pooled(sample, banks)
-    judgement = judge(components, None)
-    magnitudes = Magnitudes(components)
-    ranges = np.array([gate.bands(len(sample.bands)) for gate in gates])
-    odds = [
-        _log_odds(judgement, magnitudes, in_range, gate, sample.frames)
-        for gate, in_range in zip(gates, ranges, strict=True)
-    ]
-    detector = _Detector(banks, softmax(np.array([*odds, np.zeros_like(odds[0])])), ranges)
-
-    is_marked = np.array([gate.nears(sample.frames) for gate in gates])
-    is_example = is_marked.any(axis=0)
-    if not is_example.any():
-        return detector, np.full(len(gates), np.inf)
-    levels = detector.levels(np.ascontiguousarray(sample.power[:, is_example]))
-    own_levels = [_smoothed(row[own], SMOOTHING) for row, own in zip(levels, is_marked[:, is_example], strict=True)]
-    return detector, np.array([np.quantile(own, 0.8) if len(own) else np.inf for own in own_levels])
-
-
-def _log_odds(
-    judgement: Judgement, magnitudes: Magnitudes, in_range: np.ndarray, gate: Gate, frames: np.ndarray
-) -> np.ndarray:
+def _log_odds(judgement: Judgement, magnitudes: Magnitudes, gate: Gate) -> np.ndarray:
     """That each component is the label's. Those that rise in the examples are, and those that go on through are not.
 
     The grouper says which of the two each other component is like.
     """
+    frames = magnitudes.frames
     is_marked = gate.nears(frames)
     is_unmarked = ~gate.nears(frames, context.GUARD)
     if not is_marked.any() or not is_unmarked.any():
         return np.zeros(len(judgement.weights))
-    courses = magnitudes.within(in_range)
+    courses = magnitudes.within(gate.bands(magnitudes.bands))
     inside = courses[:, is_marked].mean(axis=1) + TINY
     lasting = _smoothed(courses, MOMENT)
     usual = np.quantile(lasting[:, is_unmarked], USUAL, axis=1)
