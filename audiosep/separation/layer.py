@@ -13,23 +13,17 @@ from .refinement import Refinement
 from .routing import Routing
 from .spectrogram import Spectrogram
 
+Portions = list[dict[int, np.ndarray]]  # of each group, by source; they add up to one
+
 
 class Split(NamedTuple):
-    """What a layer makes of some frames."""
+    """What a layer makes of some frames, whatever its routing."""
 
-    masks: dict[int, np.ndarray]  # by source, (bands, frames); they add up to one
-    envelopes: np.ndarray  # (components, frames): each one's share of the power
-    group_masks: np.ndarray  # (groups, bands, frames)
-    portions: list[dict[int, np.ndarray]]  # of each group, by source; they add up to one
+    groups: np.ndarray  # those that are heard in them
+    masks: np.ndarray  # (groups, bands, frames); they add up to one
     is_open: np.ndarray  # (groups, bands, frames): where each one's gate lets it sound
-
-    def within_gate(self, group: int) -> dict[int, np.ndarray]:
-        """The masks, by source, for an image of one group alone. Where its gate is shut, the open ones share it."""
-        is_open = self.is_open[group]
-        portions = self.portions[group]
-        if is_open.all():
-            return portions
-        return {source: np.where(is_open, portions.get(source, 0), mask) for source, mask in self.masks.items()}
+    activations: np.ndarray  # (components, frames)
+    envelopes: np.ndarray  # (components, frames): each one's share of the power
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +69,9 @@ class Layer:
             refinement = replace(self.refinement, hints=self.refinement.hints[heard])
             masks = gated(refinement(spectrogram, modelled, masks), is_open)
         H, *_ = activations
-        portions = self._portions(H, heard)
-        return Split(_routed(masks, portions), self.components.envelopes(power, H), masks, portions, is_open)
+        return Split(heard, masks, is_open, H, self.components.envelopes(power, H))
 
-    def _group_power(self, activations: list[np.ndarray]) -> np.ndarray:
-        ends = np.cumsum([bank.rank for bank in self.banks])
-        memberships = np.split(self.membership, ends[:-1], axis=1)
-        return np.sum(list(map(Bank.group_power, self.banks, activations, memberships)), axis=0)
-
-    def _portions(self, H: np.ndarray, groups: np.ndarray) -> list[dict[int, np.ndarray]]:
+    def portions(self, H: np.ndarray, groups: np.ndarray) -> Portions:
         """These groups' division among the sources. A moved component takes its share of the group along."""
         portions = []
         for weights, routes in zip(self.component_membership[groups], self.routing.table[groups], strict=True):
@@ -95,11 +83,16 @@ class Layer:
             portions.append(dict(zip(sources.tolist(), pieces, strict=True)))
         return portions
 
+    def _group_power(self, activations: list[np.ndarray]) -> np.ndarray:
+        ends = np.cumsum([bank.rank for bank in self.banks])
+        memberships = np.split(self.membership, ends[:-1], axis=1)
+        return np.sum(list(map(Bank.group_power, self.banks, activations, memberships)), axis=0)
 
-def _routed(masks: np.ndarray, portions: list[dict[int, np.ndarray]]) -> dict[int, np.ndarray]:
+
+def routed(masks: np.ndarray, portions: Portions) -> dict[int, np.ndarray]:
     """Each source's mask, from the groups'."""
-    routed: dict[int, np.ndarray] = {}
-    for mask, by_source in zip(masks, portions, strict=True):
-        for source, portion in by_source.items():
-            routed[source] = routed.get(source, 0) + mask * portion
-    return routed
+    by_source: dict[int, np.ndarray] = {}
+    for mask, own in zip(masks, portions, strict=True):
+        for source, portion in own.items():
+            by_source[source] = by_source.get(source, 0) + mask * portion
+    return by_source

@@ -14,7 +14,6 @@ from ..spatial import Panned, Places
 from ..spatial.directions import Directions
 from .grouping import KINDS
 from .layer import Layer
-from .routing import Routing
 
 SURE = 0.75  # the least chance at which a kind is stated
 
@@ -69,6 +68,11 @@ class Model:
         return np.hstack([weights.sum(axis=1) for weights in by_group])
 
     @property
+    def is_filled(self) -> list[bool]:
+        """Whether anything goes to each source."""
+        return [bool(weights.any()) for weights in self.membership]
+
+    @property
     def fits(self) -> list[tuple[str, History]]:
         """Every fit that was run, with a label."""
         return self._fits_of(self.layers)
@@ -104,11 +108,16 @@ class Model:
             return ""
         return f"from {layer.frames.start * self.framing.hop_length / self.sr:.0f} s"
 
-    def rerouted(self, routings: Iterable[Routing], names: tuple[str, ...]) -> "Model":
-        layers = (replace(layer, routing=routing) for layer, routing in zip(self.layers, routings, strict=True))
+    def renumbered(self, new_sources: np.ndarray, names: tuple[str, ...]) -> "Model":
+        """What went to source s goes to new_sources[s], of the sources with these `names`."""
+        layers = (replace(layer, routing=layer.routing.renumbered(new_sources)) for layer in self.layers)
         return replace(self, layers=tuple(layers), names=names)
+
+    def moved(self, moves: np.ndarray) -> "Model":
+        """`moves` gives each component a source, or STAYS to leave it where it is now."""
+        pairs = zip(self.layers, np.split(moves, self.first_components[1:-1]), strict=True)
+        return replace(self, layers=tuple(replace(layer, routing=layer.routing.moved(own)) for layer, own in pairs))
 
     def reordered(self, order: Sequence[int]) -> "Model":
         """The names stay, and the one at place i goes to the sound now at order[i]."""
-        new_sources = np.argsort(order)
-        return self.rerouted((layer.routing.renumbered(new_sources) for layer in self.layers), self.names)
+        return self.renumbered(np.argsort(order), self.names)

@@ -25,18 +25,16 @@ def regrouped(model: Model, groups: Mapping[str, Members]) -> Model:
         names.append(REST)
     new_sources[new_sources == STAYS] = names.index(REST)
 
-    moves_by_layer = np.split(moves, model.first_components[1:-1])
-    pairs = zip(model.layers, moves_by_layer, strict=True)
-    result = model.rerouted((layer.routing.renumbered(new_sources).moved(own) for layer, own in pairs), tuple(names))
+    result = model.renumbered(new_sources, tuple(names)).moved(moves)
 
-    is_filled = dict(zip(names, result.membership.sum(axis=1) > 0, strict=True))
+    is_filled = dict(zip(names, result.is_filled, strict=True))
     if empty := [name for name in groups if name != REST and not is_filled[name]]:
         raise InputError(f"{empty[0]} would be empty: give it a source or a component")
     if REST in groups or is_filled[REST]:
         check_names(names)
         return result
     without_rest = np.minimum(np.arange(len(names)), len(groups) - 1)  # nothing that is heard leads to it
-    return result.rerouted((layer.routing.renumbered(without_rest) for layer in result.layers), tuple(groups))
+    return result.renumbered(without_rest, tuple(groups))
 
 
 def _read_groups(model: Model, groups: Mapping[str, Members]) -> tuple[np.ndarray, np.ndarray]:

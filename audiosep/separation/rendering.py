@@ -8,13 +8,14 @@ import numpy as np
 
 from ..compute.threads import parallel_stream
 from ..io import Recording
+from ..signal.bands import Bands
 from ..signal.blocks import BLOCK_POINTS, MARGIN, Block, Columns, block_runs, read_blocks
 from . import refinement
-from .layer import Split
+from .analysis import Analysis, LayerAnalysis, analyse
+from .layer import routed
 from .model import Model
 from .overview import Overview
 from .progress import Progress, reported
-from .spectrogram import Spectrogram
 
 
 class Rendered(NamedTuple):
@@ -54,7 +55,7 @@ class _Part(NamedTuple):
     masks: dict[int, np.ndarray]  # that share it out, by source
 
 
-class _Piece(NamedTuple):
+class Piece(NamedTuple):
     frames: range
     audio: np.ndarray  # (sources, channels, samples)
     power: np.ndarray  # (sources, bands, frames)
@@ -85,7 +86,7 @@ class Rendering:
             yield self.recording.at_own_level(audio)
 
     def _pieces(self) -> Iterator[np.ndarray]:
-        runs, margin = self._plan_blocks()
+        runs, margin = plan_blocks(self.model, self.recording)
         blocks = read_blocks(self.recording, self.model.framing, runs, margin)
         for piece in reported(parallel_stream(self._render, blocks), len(runs), self._progress):
             self._columns.add(self.overview.power, piece.frames, piece.power)
@@ -93,72 +94,74 @@ class Rendering:
                 self._columns.add(self.overview.activations[first : first + len(envelopes)], piece.frames, envelopes)
             yield piece.audio
 
-    def _plan_blocks(self) -> tuple[list[range], int]:
-        """The runs of frames, each within one passage, and the context that they need."""
-        model = self.model
-        frame_points = self.recording.channels * model.framing.bins
-        groups = max(len(layer.membership) for layer in model.layers)
-        context = model.places.context(model.framing, self.recording.channels, groups)
-        margin = max(MARGIN, context.margin)
-        points = BLOCK_POINTS
-        wanted = context.frames
-        if refined := [len(layer.membership) for layer in model.layers if layer.refinement]:
-            margin = max(margin, refinement.MARGIN)
-            frames = min(refinement.GROUP_FRAMES // max(refined), refinement.MOST_FRAMES)
-            points = min(frames * frame_points, 2 * BLOCK_POINTS)
-            wanted = min(wanted, 2 * frames)
-        points = max(points, wanted * frame_points)
-        by_passage = (block_runs(self.recording, model.framing, points, margin, frames) for frames in model.passages)
-        return list(chain(*by_passage)), margin
+    def _render(self, block: Block) -> Piece:
+        return render_block(self.model, analyse(self.model, block))
 
-    def _render(self, block: Block) -> _Piece:
-        model = self.model
-        if model.is_steadied:
-            block = block.steadied()
-        own = block.own
-        images = model.places.images(block)
-        power = np.zeros((len(model.names), len(model.bands), len(block.frames)), np.float32)
-        parts: list[list[_Masked]] = [[] for _ in model.names]
-        envelopes = {}
-        for layer, first_component in zip(model.layers, model.first_components, strict=False):
-            if block.frames.start not in layer.frames:
-                continue
-            image = images[layer.place]
-            spectrogram = Spectrogram.of(image, model.bands, with_channels=layer.refinement is not None)
-            split = layer.split(spectrogram, block.with_context)
-            envelopes[first_component] = split.envelopes[:, own]
-            for part, part_power, masks in self._parts(block, image, spectrogram.power, split):
-                for source, mask in masks.items():
-                    parts[source].append(_Masked(part[:, own], mask[:, own]))
-                    power[source] += mask[:, own] ** 2 * part_power[:, own]
-        rest = model.layers[0].routing.of_groups[-1]
-        order = np.argsort(power.sum(axis=(1, 2))).tolist()
-        if model.marks:  # rounding errors would break the silence outside them
-            order.sort(key=lambda source: source == rest)
-        audio = self._synthesise(block, parts, order)
-        audio[rest] += block.resynthesised_offset()
-        return _Piece(block.frames, audio, power, envelopes)
 
-    def _parts(self, block: Block, image: np.ndarray, power: np.ndarray, split: Split) -> list[_Part]:
-        """A place's whole image, or each group's where the spatial model can improve on timbre's masks."""
-        bands = self.model.bands
-        sharpened = self.model.places.sharpened(block, split.group_masks, bands)
-        if sharpened is None:
-            return [_Part(image, power, split.masks)]
-        return [_Part(group, bands.power(group), split.within_gate(index)) for index, group in enumerate(sharpened)]
+def plan_blocks(model: Model, recording: Recording) -> tuple[list[range], int]:
+    """The runs of frames, each within one passage, and the context that they need."""
+    frame_points = recording.channels * model.framing.bins
+    groups = max(len(layer.membership) for layer in model.layers)
+    context = model.places.context(model.framing, recording.channels, groups)
+    margin = max(MARGIN, context.margin)
+    points = BLOCK_POINTS
+    wanted = context.frames
+    if refined := [len(layer.membership) for layer in model.layers if layer.refinement]:
+        margin = max(margin, refinement.MARGIN)
+        frames = min(refinement.GROUP_FRAMES // max(refined), refinement.MOST_FRAMES)
+        points = min(frames * frame_points, 2 * BLOCK_POINTS)
+        wanted = min(wanted, 2 * frames)
+    points = max(points, wanted * frame_points)
+    by_passage = (block_runs(recording, model.framing, points, margin, frames) for frames in model.passages)
+    return list(chain(*by_passage)), margin
 
-    def _synthesise(self, block: Block, parts: list[list[_Masked]], order: list[int]) -> np.ndarray:
-        """The last source in `order`, as a rule the loudest, is what the others leave. That spares it a transform."""
-        *others, last = order
-        mixture = block.resynthesised()
-        audio = np.zeros((len(parts), *mixture.shape), np.float32)
-        audio[last] = mixture
-        for source in others:
-            if parts[source]:
-                first, *more = map(self._apply, parts[source])
-                audio[source] = block.framing.synthesise(sum(more, first))
-                audio[last] -= audio[source]
-        return audio
 
-    def _apply(self, masked: _Masked) -> np.ndarray:
-        return masked.image if masked.mask.min() == 1 else masked.image * self.model.bands.spread(masked.mask)
+def render_block(model: Model, analysis: Analysis) -> Piece:
+    """The `analysis` may be that of a model with another routing."""
+    block = analysis.block
+    own = block.own
+    power = np.zeros((len(model.names), len(model.bands), len(block.frames)), np.float32)
+    parts: list[list[_Masked]] = [[] for _ in model.names]
+    envelopes = {}
+    for analysed, sharpened in zip(analysis.layers, analysis.sharpened, strict=True):
+        envelopes[model.first_components[analysed.layer]] = analysed.split.envelopes[:, own]
+        for part, part_power, masks in _parts(model, analysed, sharpened):
+            for source, mask in masks.items():
+                parts[source].append(_Masked(part[:, own], mask[:, own]))
+                power[source] += mask[:, own] ** 2 * part_power[:, own]
+    rest = model.layers[0].routing.of_groups[-1]
+    order = np.argsort(power.sum(axis=(1, 2))).tolist()
+    if model.marks:  # rounding errors would break the silence outside them
+        order.sort(key=lambda source: source == rest)
+    audio = _synthesise(block, model.bands, parts, order)
+    audio[rest] += block.resynthesised_offset()
+    return Piece(block.frames, audio, power, envelopes)
+
+
+def _parts(model: Model, analysed: LayerAnalysis, sharpened: np.ndarray | None) -> list[_Part]:
+    """A place's whole image, or each group's `sharpened` one. Where a group's gate is shut, the open ones share it."""
+    split = analysed.split
+    portions = model.layers[analysed.layer].portions(split.activations, split.groups)
+    masks = routed(split.masks, portions)
+    if sharpened is None:
+        return [_Part(analysed.image, analysed.power, masks)]
+    parts = []
+    for image, own, is_open in zip(sharpened, portions, split.is_open, strict=True):
+        if not is_open.all():
+            own = {source: np.where(is_open, own.get(source, 0), mask) for source, mask in masks.items()}
+        parts.append(_Part(image, model.bands.power(image), own))
+    return parts
+
+
+def _synthesise(block: Block, bands: Bands, parts: list[list[_Masked]], order: list[int]) -> np.ndarray:
+    """The last source in `order`, as a rule the loudest, is what the others leave. That spares it a transform."""
+    *others, last = order
+    mixture = block.resynthesised()
+    audio = np.zeros((len(parts), *mixture.shape), np.float32)
+    audio[last] = mixture
+    for source in others:
+        if parts[source]:
+            first, *more = (image if mask.min() == 1 else image * bands.spread(mask) for image, mask in parts[source])
+            audio[source] = block.framing.synthesise(sum(more, first))
+            audio[last] -= audio[source]
+    return audio
