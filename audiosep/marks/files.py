@@ -30,16 +30,21 @@ def given_marks(marks: Any) -> Marks:
 
 def read_marks(path: Path, recording: Path | None = None) -> Marks:
     """The marks in the file at `path`. If it has those of several recordings, only those of `recording`."""
-    entries = read_entries(_read_text(path), str(path))
+    return decode_marks(_read(path), str(path), recording)
+
+
+def decode_marks(content: bytes, name: str, recording: Path | None = None) -> Marks:
+    """As `read_marks`, from the `content` of a file that messages call `name`."""
+    entries = read_entries(_decode(content, name), name)
     if len({folded(entry.recording) for entry in entries} - {""}) > 1:
-        entries = _entries_of(recording, entries, path)
+        entries = _entries_of(recording, entries)
     return Marks.gathered((entry.label, entry.mark) for entry in entries)
 
 
 def check_marks_path(given: Path) -> None:
     """Refuse a marks file that no recording could use. A folder's files are read as they are needed."""
     if not given.is_dir():
-        read_entries(_read_text(given), str(given))
+        read_entries(_decode(_read(given), str(given)), str(given))
 
 
 def find_marks_file(given: Path, recording: Path) -> Path:
@@ -72,23 +77,26 @@ def as_audacity_labels(marks: Marks) -> str:
     return "".join(lines)
 
 
-def _read_text(path: Path) -> str:
+def _read(path: Path) -> bytes:
     with file_errors("read", path), path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
+        return file.read(MAX_BYTES + 1)
+
+
+def _decode(content: bytes, name: str) -> str:
     if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES >> 20} MB: give a file of labels, with at most {MAX_MARKS} marks")
+        raise InputError(f"{name} is over {MAX_BYTES >> 20} MB: give a file of labels, with at most {MAX_MARKS} marks")
     try:
         text = content.decode(json.detect_encoding(content))  # any form of Unicode
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: it is not Unicode text: save the labels as UTF-8") from None
+        raise InputError(f"{name}, line {line}: it is not Unicode text: save the labels as UTF-8") from None
     text = re.sub(r"\r+\n?", "\n", text)
     if text.count("\n") > MAX_LINES:
-        raise InputError(f"{path} has over {MAX_LINES} lines: give at most {MAX_MARKS} marks")
+        raise InputError(f"{name} has over {MAX_LINES} lines: give at most {MAX_MARKS} marks")
     return text
 
 
-def _entries_of(recording: Path | None, entries: list[Entry], path: Path) -> list[Entry]:
+def _entries_of(recording: Path | None, entries: list[Entry]) -> list[Entry]:
     names = {folded(recording.name), folded(recording.stem)} if recording else set()
     own = [entry for entry in entries if folded(PureWindowsPath(entry.recording).name) in names]
     if not own:

@@ -77,7 +77,7 @@ class Marks(Mapping[str, tuple[Mark, ...]]):
         spellings: dict[str, str] = {}
         by_label: dict[str, list[Mark]] = {}
         for count, (given, mark) in enumerate(labelled, 1):
-            label = unicodedata.normalize("NFC", " ".join(given.split())) or UNLABELLED
+            label = _tidied(given)
             label = spellings.setdefault(folded(label), label)
             if count > MAX_MARKS:
                 raise InputError(f"{mark.where}: there are over {MAX_MARKS} marks: separate a part at a time")
@@ -92,6 +92,15 @@ class Marks(Mapping[str, tuple[Mark, ...]]):
         if not by_label:
             raise InputError("marks is empty: give at least one, as in {'robin': [(3, 5)]}")
         return cls.gathered(pair for label, listed in by_label.items() for pair in _listed(label, listed))
+
+    @property
+    def labelled(self) -> tuple[tuple[str, Mark], ...]:
+        """As `gathered` takes them."""
+        return tuple((label, mark) for label, marks in self.items() for mark in marks)
+
+    def spelling(self, given: str) -> str:
+        """The label under which marks that were `given` this one were gathered."""
+        return next(label for label in self if folded(label) == folded(_tidied(given)))
 
     def to_numbers(self) -> dict[str, list[tuple[float, ...]]]:
         return {label: [mark.numbers for mark in marks] for label, marks in self.items()}
@@ -115,6 +124,10 @@ class Marks(Mapping[str, tuple[Mark, ...]]):
         if not any(by_label.values()):
             raise InputError(f"no mark lies between {first:g} and {last:g} s: marks count from the start of the file")
         return Marks(by_label)
+
+
+def _tidied(label: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(label.split())) or UNLABELLED
 
 
 def _listed(label: Any, listed: Any) -> Iterator[tuple[str, Mark]]:
