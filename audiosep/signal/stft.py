@@ -105,6 +105,16 @@ class Framing:
             parallel_map(transform, apart)
         return out.reshape(*leading, -1)[..., : count * hop + self.overlap]
 
+    def spectra_of(self, audio: np.ndarray) -> np.ndarray:
+        """The spectra of all the frames that touch `audio` (channels, samples), with silence around it."""
+        length = audio.shape[1]
+        _, stop = self.span(0, self.frame_count(length))
+        return self.analyse(np.pad(audio, ((0, 0), (self.overlap, stop - length))))
+
+    def audio_of(self, spectra: np.ndarray, length: int) -> np.ndarray:
+        """The inverse of `spectra_of`, for audio of that `length`."""
+        return self.synthesise(spectra)[..., self.overlap : self.overlap + length]
+
     def coverage(self, count: int) -> np.ndarray:
         """How much of each sample in their span `count` frames bring back: all, except near the ends."""
         hop = self.hop_length
