@@ -23,6 +23,7 @@ class Case:
     sources: np.ndarray  # (k, samples) or (k, channels, samples); speech first when denoising
     examples: np.ndarray | None = None  # other audio of each source, or of the noise alone
     stems: list[str] | None = None  # the kind of each source but the last
+    dereverb: bool = False
 
     @property
     def mix(self) -> np.ndarray:

@@ -192,10 +192,23 @@ def rnnoise(case: Case) -> np.ndarray:
     return soxr.resample(output, 48_000, case.sr)[: len(case.mix)]
 
 
+def rnnoise_first_channel(case: Case) -> np.ndarray:
+    return rnnoise(Case(case.name, case.sr, case.sources[:, 0]))
+
+
+def nara_wpe(case: Case) -> np.ndarray:
+    """Weighted prediction error, with 40 taps for one microphone and 20 for more."""
+    from nara_wpe.wpe import wpe
+
+    spectra = librosa.stft(np.atleast_2d(case.mix).astype(float), n_fft=512).swapaxes(0, 1)
+    dry = wpe(spectra, taps=40 if spectra.shape[1] == 1 else 20, delay=6, iterations=3)
+    return librosa.istft(dry.swapaxes(0, 1), n_fft=512, length=case.mix.shape[-1])
+
+
 def oracle_speech(case: Case) -> np.ndarray:
     power = np.abs(librosa.stft(case.sources, n_fft=512)) ** 2 + 1e-20
     spectrum = librosa.stft(case.mix, n_fft=512) * power[0] / power.sum(axis=0)
-    return librosa.istft(spectrum, n_fft=512, length=len(case.mix))
+    return librosa.istft(spectrum, n_fft=512, length=case.mix.shape[-1])
 
 
 BLIND = [librosa_decompose, sklearn_kl, sklearn_is, sklearn_mfcc_groups, crossover, oracle_mask]
@@ -210,4 +223,6 @@ BY_TRACK: dict[str, list[Method]] = {
     "panned": [librosa_decompose, pan_clusters, oracle_mask],
     **{track: [sklearn_supervised, oracle_mask] for track in ("trained", "talkers")},
     **dict.fromkeys(["voicebank", "telephone", "noisy", "profiled"], SPEECH),
+    **{track: [unprocessed, nara_wpe, oracle_speech] for track in ("halls", "halls4")},
+    "lobbies": [unprocessed, rnnoise_first_channel, oracle_speech],
 }

@@ -5,7 +5,7 @@
 `gain` is the mean improvement in scale-invariant SDR over the mixture, in dB. Blind outputs
 are matched to sources by the best one-to-one assignment. `snr` is the improvement in plain SNR
 over an even share of the mixture (denoising: over the mixture), so a wrong level or sign shows.
-Denoising is scored above 80 Hz: otherwise a rumble filter alone gains 8 dB on `voicebank`.
+Denoising is scored on the first channel, above 80 Hz: otherwise a rumble filter alone gains 8 dB on `voicebank`.
 """
 
 import argparse
@@ -21,10 +21,12 @@ from scipy.optimize import linear_sum_assignment
 from scipy.signal import butter, sosfiltfilt
 
 import room_cases
-from cases import DENOISING, Case
+from cases import DENOISING as DRY_DENOISING
 from cases import SEPARATION as DRY_SEPARATION
+from cases import Case
 
 SEPARATION = DRY_SEPARATION | room_cases.SEPARATION
+DENOISING = DRY_DENOISING | room_cases.DENOISING
 
 
 def si_sdr(reference: np.ndarray, estimate: np.ndarray) -> float:
@@ -53,9 +55,9 @@ def denoising_scores(case: Case, output: np.ndarray) -> dict[str, float]:
     from pesq import pesq
     from pystoi import stoi
 
-    speech = case.sources[0]
+    speech, mix, output = (np.atleast_2d(audio)[0] for audio in (case.sources[0], case.mix, output))
     high_pass = butter(8, 80, "highpass", fs=case.sr, output="sos")
-    truth, before, after = sosfiltfilt(high_pass, [speech, case.mix, output])
+    truth, before, after = sosfiltfilt(high_pass, [speech, mix, output])
     return {
         "gain": si_sdr(truth, after) - si_sdr(truth, before),
         "snr": snr(truth, after) - snr(truth, before),
@@ -78,6 +80,8 @@ def audiosep_separate(case: Case, seed: int) -> np.ndarray:
 def audiosep_denoise(case: Case) -> np.ndarray:
     import audiosep
 
+    if case.dereverb:
+        return audiosep.denoise(case.mix, case.sr, dereverb=True)
     return audiosep.denoise(case.mix, case.sr, noise=case.examples)
 
 

@@ -5,7 +5,7 @@ A source is its image at all the microphones, reverberation included. Everything
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations, cycle
+from itertools import combinations, count, cycle
 from pathlib import Path
 
 import numpy as np
@@ -105,4 +105,42 @@ def bleed(corpus: Path) -> Iterator[Case]:
             yield Case(f"{room.name}:{channel}", SPEECH_RATE, heard(sounds, responses))
 
 
+def reverberant(corpus: Path, microphones: int) -> Iterator[Case]:
+    """One talker at the farthest places. What is wanted is the direct sound and the 50 ms after it."""
+    people = cycle(voices(corpus))
+    for room in sorted(corpus.glob("rooms/*")):
+        for path in sorted(room.glob("far_*.wav")) or sorted(room.glob("d*cm.wav"))[-2:]:
+            response = sf.read(path, dtype="float32")[0].T
+            if step := len(response) // microphones:
+                whole = response[::step]
+                early = whole * (np.arange(whole.shape[1]) < abs(whole[0]).argmax() + SPEECH_RATE // 20)
+                voice = next(people)
+                parts = np.array([fftconvolve(voice[None], h)[:, : len(voice)] for h in (early, whole - early)])
+                parts *= LEVEL / parts[0].std()
+                yield Case(f"{room.name}:{path.stem}", SPEECH_RATE, parts.squeeze(), dereverb=True)
+
+
+def halls(corpus: Path) -> Iterator[Case]:
+    """Reverberant speech on one microphone."""
+    return reverberant(corpus, 1)
+
+
+def halls4(corpus: Path) -> Iterator[Case]:
+    """Reverberant speech on four."""
+    return reverberant(corpus, 4)
+
+
+def lobbies(corpus: Path) -> Iterator[Case]:
+    """A talker and two noises from other places, at 0 dB on four microphones."""
+    people = voices(corpus)
+    noises = [np.resize(read_mono(path, SPEECH_RATE), SECONDS * SPEECH_RATE) for path in sorted(corpus.glob("noise/*"))]
+    turns = count()
+    for name, responses in setups(corpus, 4):
+        for index in (next(turns), next(turns)):
+            sounds = [people[index % len(people)], noises[index % len(noises)], noises[(index + 5) % len(noises)]]
+            speech, *others = heard(sounds, responses)
+            yield Case(f"{name}:{index}", SPEECH_RATE, np.stack([speech, sum(others) * np.float32(0.5**0.5)]))
+
+
+DENOISING = {track.__name__: track for track in (halls, halls4, lobbies)}
 SEPARATION = {track.__name__: track for track in (meetings, crowded, arrays, ensembles, bleed)}
