@@ -56,10 +56,9 @@ def steady_tones(audio: np.ndarray, sr: int, clip: np.ndarray | None = None) -> 
 def _tones_in(audio: np.ndarray, sr: int, known: Lines) -> np.ndarray:
     lines = find_lines(audio, sr)
     tones = np.zeros_like(audio)
-    mains = (lines.seconds >= SURE_SECONDS and _mains(lines)) or _mains(known)
+    mains = (lines.seconds >= SURE_SECONDS and mains_in(lines)) or mains_in(known)
     if mains:
-        harmonics = int(min(HIGHEST_BUZZ_HZ, sr / 2 - mains / 2) / mains)
-        tones += follow(audio, sr, mains, harmonics).sound
+        tones += follow(audio, sr, mains, buzz_harmonics(mains, sr)).sound
         lines = find_lines(audio - tones, sr)
 
     for hz in _whines(lines):
@@ -75,7 +74,12 @@ def _tones_in(audio: np.ndarray, sr: int, known: Lines) -> np.ndarray:
     return tones
 
 
-def _mains(lines: Lines) -> float | None:
+def buzz_harmonics(hz: float, sr: int) -> int:
+    """How many harmonics of the mains at `hz` are followed, at the rate `sr`."""
+    return int(min(HIGHEST_BUZZ_HZ, sr / 2 - hz / 2) / hz)
+
+
+def mains_in(lines: Lines) -> float | None:
     """The frequency of the mains, if some of the `lines` are its harmonics."""
     errors = np.linspace(-MAINS_ERROR, MAINS_ERROR, 201)
     candidates = np.outer(MAINS_HZ, 1 + errors).ravel()[:, None]

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 HOP_SECONDS = 0.02  # about
-# The drift is first found roughly, over so many frames and from so many harmonics, and then ever more exactly.
-SEARCHES = ((15, 8), (15, 24), (31, 60), (61, 200))
+# The drift is found in steps, each over so many frames and from so many harmonics.
+SEARCHES = ((61, 6), (31, 16), (31, 60), (61, 200))
 REFINEMENTS = 3
 AMPLITUDE_FRAMES = 101
 WANDER = 3e-5  # the relative change of frequency that is expected from one frame to the next
 LEAST_SNR = 12  # of an amplitude. Noise alone has about 3.
 MOST_SWELL = 1.5  # beyond a harmonic's usual amplitude. More would be a note that has landed on it.
+STOPPED = 0.4  # of the tone's power. If no more is heard, it has stopped or been turned down.
 QUIETEST = 1e-4  # relative to the power of a quiet frame. Harmonics leak into each other below this.
 
 
@@ -29,36 +30,42 @@ class Track:
 
 def follow(audio: np.ndarray, sr: int, hz: float, harmonics: int = 1) -> Track:
     """The tone in one channel of `audio` that has so many `harmonics` of about `hz`."""
-    bank = _Bank(sr, hz, harmonics, len(audio))
+    bank = Bank(sr, hz, harmonics, len(audio))
     heard = bank.analyse(audio)
     orders = bank.orders
     power = np.abs(heard) ** 2
-    floor = QUIETEST * np.quantile(power.sum(axis=1), 0.2) + 1e-20
-    weights = bank.is_whole / (_around(power) + floor)
+    totals = power.sum(axis=1, keepdims=True)
+    counts = bank.is_whole * (totals > 0)  # digital silence says nothing of the tone
+    if not counts.any():
+        return Track(np.zeros_like(audio), 1)
+    floor = QUIETEST * np.quantile(totals[counts], 0.2) + 1e-20
+    weights = counts / (_around(power) + floor)
 
     drift = np.zeros(len(heard))
     for frames, count in SEARCHES:
-        steadied = heard[:, :count] * _turned(-drift, orders[:count])
+        steadied = heard[:, :count] * turned(-drift, orders[:count])
         drift += _lag(*_mean(steadied, weights[:, :count], frames), orders[:count])
     for _ in range(REFINEMENTS):
-        steadied = heard * _turned(-drift, orders)
+        steadied = heard * turned(-drift, orders)
         amplitudes, _ = _mean(steadied, weights, AMPLITUDE_FRAMES)
         residual = steadied - amplitudes
-        weights = bank.is_whole / (_around(np.abs(residual) ** 2) + floor)
+        weights = counts / (_around(np.abs(residual) ** 2) + floor)
         amplitudes = _trusted(*_mean(steadied, weights, AMPLITUDE_FRAMES))
         precision = (weights * np.abs(amplitudes) ** 2) @ orders**2
         pull = (weights * (residual * amplitudes.conj()).imag) @ orders
         drift = _refined(drift, pull, precision, stiffness=(WANDER * 2 * np.pi * hz * HOP_SECONDS) ** -2)
 
-    turns = _turned(drift, orders)
+    turns = turned(drift, orders)
     amplitudes = _trusted(*_mean(heard * turns.conj(), weights, AMPLITUDE_FRAMES))
     low, high = np.quantile(np.linalg.norm(amplitudes, axis=1), [0.1, 0.9])
     sizes = np.abs(amplitudes) + 1e-20
     amplitudes *= np.minimum(MOST_SWELL * np.median(sizes, axis=0) / sizes, 1)
+    tone_totals = np.sum(np.abs(amplitudes) ** 2, axis=1, keepdims=True) + 1e-20
+    amplitudes *= np.where(bank.is_whole, np.minimum(totals / (STOPPED * tone_totals), 1), totals > 0)
     return Track(bank.synthesise(amplitudes * turns), high / (low + 1e-20))
 
 
-class _Bank:
+class Bank:
     """Shifts each harmonic to 0 Hz and back. A frame is a Hann window of two hops, centred on the start of a hop.
 
     A hop is a whole number of periods, as nearly as may be, so that the harmonics do not leak into each other.
@@ -69,23 +76,23 @@ class _Bank:
         self.length = length
         self.hop = round(max(round(HOP_SECONDS * hz), 1) * sr / hz)
         centres = np.arange(length // self.hop + 2) * self.hop
-        self.is_whole = ((centres >= self.hop) & (centres + self.hop <= length))[:, None].astype(np.float32)
+        self.is_whole = ((centres >= self.hop) & (centres + self.hop <= length))[:, None]
         offsets = np.arange(-self.hop, self.hop)
-        window = np.float32(np.cos(np.pi / 2 * offsets / self.hop) ** 2)
-        self._carriers = _turned(2 * np.pi * hz / sr * centres, self.orders)
-        self._waves = _turned(-2 * np.pi * hz / sr * offsets, self.orders).view(np.float32) * window[:, None]
+        window = np.cos(np.pi / 2 * offsets / self.hop).astype(np.float32) ** 2
+        self._carriers = turned(2 * np.pi * hz / sr * centres, self.orders)
+        self.waves = turned(-2 * np.pi * hz / sr * offsets, self.orders).view(np.float32) * window[:, None]
 
     def analyse(self, audio: np.ndarray) -> np.ndarray:
         padded = np.pad(audio, (self.hop, 2 * self.hop - self.length % self.hop))
         frames = np.ascontiguousarray(sliding_window_view(padded, 2 * self.hop)[:: self.hop])
-        return (frames @ self._waves).view(np.complex64) * self._carriers.conj() * (2 / self.hop)
+        return (frames @ self.waves).view(np.complex64) * self._carriers.conj() * (2 / self.hop)
 
     def synthesise(self, amplitudes: np.ndarray) -> np.ndarray:
-        frames = np.complex64(amplitudes * self._carriers).view(np.float32) @ self._waves.T
+        frames = np.complex64(amplitudes * self._carriers).view(np.float32) @ self.waves.T
         return (frames[:-1, self.hop :] + frames[1:, : self.hop]).ravel()[: self.length]
 
 
-def _turned(phases: np.ndarray, orders: np.ndarray) -> np.ndarray:
+def turned(phases: np.ndarray, orders: np.ndarray) -> np.ndarray:
     """exp(i · phase · order)"""
     angles = np.outer(np.float32(phases % (2 * np.pi)), np.float32(orders))
     return np.cos(angles) + 1j * np.sin(angles)

@@ -1,3 +1,4 @@
+import pickle
 from functools import cache
 
 import numpy as np
@@ -6,6 +7,7 @@ from scipy.signal import resample_poly
 
 import audiosep
 from audiosep.denoising.lines import find_lines
+from audiosep.denoising.live_hum import LiveHum
 from audiosep.denoising.tones import steady_tones
 from audiosep.denoising.tracking import follow
 
@@ -97,3 +99,38 @@ def test_short_audio_and_clips(length):
         tones = steady_tones(audio, SR, clip)
         assert tones.shape == audio.shape
         assert np.abs(tones).max() < 0.05
+
+
+@pytest.mark.parametrize(("has_clip", "settled"), [(False, 5), (True, 1)])
+def test_live_buzz_is_foretold(has_clip, settled):
+    buzz = tone(59.95, 50, drift=4e-4, seconds=SECONDS + 2)
+    clip, buzz = buzz[: 2 * SR], buzz[2 * SR :]
+    hum = LiveHum(SR, clip if has_clip else None).process(words() + buzz)
+    assert decibels_under(buzz[settled * SR :], hum[settled * SR :]) > 18
+
+
+def test_live_hum_depends_on_neither_chunks_nor_level_nor_the_future():
+    noisy = words() + tone(50, 20)
+    whole = LiveHum(SR).process(noisy)
+    stream = LiveHum(SR)
+    pieces = []
+    for chunk in np.split(2**-30 * noisy, np.sort(np.random.default_rng(0).integers(len(noisy), size=40))):
+        pieces.append(stream.process(chunk))
+        stream = pickle.loads(pickle.dumps(stream))
+    assert whole.any()
+    np.testing.assert_array_equal(np.concatenate(pieces), 2**-30 * whole)
+
+
+def test_live_speech_is_left_alone():
+    assert not LiveHum(SR).process(words()).any()
+    assert LiveHum(SR, tone(50, 40)).process(words()).std() < 0.01 * words().std()
+
+
+@pytest.mark.parametrize("gain", [0, 0.01])
+def test_buzz_that_drops_is_not_played_on(gain):
+    noisy = words() + tone(50, 20)
+    noisy[5 * SR :] *= gain
+    after = slice(round(5.1 * SR), None)
+    for tones in (LiveHum(SR).process(noisy), steady_tones(noisy[None], SR)[0]):
+        assert tones[: 5 * SR].any()
+        assert tones[after].std() <= noisy[after].std() / 2 + 1e-4
