@@ -15,7 +15,7 @@ def from_version_1(index: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict
     if index["directions"]:
         angles, delays, diffusion = index["directions"]
         stored = {"angles": arrays[angles], "delays": arrays[delays], "diffusion": np.asarray(diffusion)}
-        places = {"kind": "panned", "arrays": stored}
+        places = {"kind": "panned", "arrays": stored | {"nmf_bins": np.array(0)}}
     frames = Framing(index["n_fft"], index["hop_length"]).frame_count(index["input"]["length"])
     layers = [
         _layer(layer, arrays) | {"place": place, "frames": [0, frames]} for place, layer in enumerate(index["layers"])

@@ -1,8 +1,9 @@
 """The multichannel Wiener filter, which splits a stereo spectrogram by direction (Duong, Vincent & Gribonval 2010).
 
 A point x is a sum of Gaussians, one for each direction a, with covariances v · (aaᴴ + diffusion · I).
-The variances v are found by EM, each round drawn towards the rank-one model of the direction's
-spectrogram: its mean spectrum times its loudness. Importing this module imports numba.
+The variances v are found by EM, each round drawn towards the rank-one model of the direction's spectrogram: its mean
+spectrum times its loudness. The low bins, where sounds overlap most, then go on with an NMF in its place.
+Importing this module imports numba.
 
 In the kernel, a complex vector is a pair (real, imaginary), and a direction's left part is real.
 """
@@ -13,9 +14,13 @@ import numpy as np
 
 from ..compute.jit import aligned, helper, kernel
 from ..compute.lanes import BYTES, Vector, at_least, interleave, load, repeat, sqrt, store, unzip
+from ..signal.blocks import LANES
 from .directions import Directions
+from .pooling import low_rank, pooled
 
 ROUNDS = 4
+NMF_ROUNDS = 2
+NMF_ITERATIONS = 3  # a closer fit would also explain what leaks in from the other directions
 WIDTH = BYTES // 4  # bins in a vector
 TINY = 1e-12
 DEEPEST_CANCELLATION = 1e-3  # of a point's power, that the first guess believes
@@ -24,10 +29,14 @@ Complex: TypeAlias = tuple[Vector, Vector]
 Hermitian: TypeAlias = tuple[Vector, Vector, Complex]  # a 2 × 2 matrix: its diagonal, then the entry below it
 
 
-def split_by_direction(spectra: np.ndarray, directions: Directions, n_fft: int) -> np.ndarray:
-    """Images (directions, 2, frames, bins) that add up to complex64 `spectra` (2, frames, bins)."""
+def split_by_direction(spectra: np.ndarray, directions: Directions, n_fft: int, nmf_bins: int) -> np.ndarray:
+    """Images (directions, 2, frames, bins) that add up to complex64 `spectra` (2, frames, bins).
+
+    About the lowest `nmf_bins` go on with an NMF.
+    """
     count = len(directions)
     _, frames, bins = spectra.shape
+    nmf_bins = min(nmf_bins, bins) // LANES * LANES
     to_whole_vectors = ((0, 0), (0, 0), (0, -bins % WIDTH))
     X = np.pad(spectra, to_whole_vectors)
     padded_bins = X.shape[2]
@@ -42,12 +51,19 @@ def split_by_direction(spectra: np.ndarray, directions: Directions, n_fft: int) 
     arrays = (X.view(np.float32), steering, deviations, spectrum, loudness, images.view(np.float32), variances)
 
     for step in range(ROUNDS):
-        _round(*arrays, directions.diffusion, first=step == 0, last=False)
+        _round(*arrays, directions.diffusion, padded_bins, pooled_bins=0, first=step == 0, last=False)
         # Sums, as matrix products because those are quicker.
         spectrum[:] = (np.ones(frames, np.float32) @ deviations.reshape(frames, -1)).reshape(count, -1)
         loudness[:] = deviations @ np.ones(padded_bins, np.float32)
         loudness /= loudness.sum(axis=0)
-    _round(*arrays, directions.diffusion, first=False, last=True)
+    if nmf_bins:
+        low = deviations[..., :nmf_bins]
+        model = low_rank(low, NMF_ITERATIONS)
+        low[:] = pooled(low.copy(), model, TINY)
+        for _ in range(NMF_ROUNDS):
+            _round(*arrays, directions.diffusion, nmf_bins, pooled_bins=nmf_bins, first=False, last=False)
+            low[:] = pooled(low.copy(), model, TINY)
+    _round(*arrays, directions.diffusion, padded_bins, pooled_bins=nmf_bins, first=False, last=True)
     return images[..., :bins]
 
 
@@ -61,11 +77,13 @@ def _round(
     images: np.ndarray,  # (directions, 2, frames, 2 × bins)
     variances: np.ndarray,  # (directions, WIDTH), scratch space
     diffusion: float,
+    bins: int,  # to go through
+    pooled_bins: int,  # in these lowest ones, `deviations` come in as the variances to use
     first: bool,
     last: bool,
 ) -> None:
     """Update `deviations` or, in the `last` round, fill `images`. The `first` round starts from a guess."""
-    frames, count, bins = deviations.shape
+    frames, count, _ = deviations.shape
     planes = (steering[0], steering[1], steering[2])
     X_left = X[0]
     X_right = X[1]
@@ -87,6 +105,8 @@ def _round(
                     remainder = _minus(_times(a_right, x_left), _scaled(x_right, a_left))
                     nearness = power / (_squared(remainder) + DEEPEST_CANCELLATION * power)
                     variance = nearness * nearness
+                elif f < pooled_bins:
+                    variance = load(deviation, d, f)
                 else:
                     own = load(deviation, d, f)
                     typical = load(spectrum, d, f) * repeat(loudness, n, d)

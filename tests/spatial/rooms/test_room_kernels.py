@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.ndimage import correlate1d
 
-from audiosep.spatial.rooms import filtering, kernels
+from audiosep.spatial.rooms import kernels
 
 FRAMES = 11
 PLACES = 3
@@ -89,12 +88,3 @@ def test_correlate_and_transform_with_bins_that_need_padding():
     products = kernels.to_complex(kernels.transform(sums[:70], kernels.to_vectors(right)))
     assert_allclose(products[..., :70], np.einsum("fij,tjf->tif", sums[:70], right), atol=1e-3)
     assert not products[..., 70:].any()
-
-
-def test_pooled():
-    variances, low_rank = np.float32(np.random.default_rng(0).random((2, FRAMES, PLACES, BINS)))
-    earlier, own, later, beside = filtering.NEIGHBOURS
-    magnitudes = np.sqrt(variances)
-    around = correlate1d(magnitudes, [earlier, own, later], axis=0, mode="nearest")
-    around += correlate1d(magnitudes, [beside, 0, beside], axis=2, mode="constant")
-    assert_allclose(filtering.pooled(variances, low_rank), around * np.sqrt(magnitudes * low_rank), atol=1e-5)
