@@ -38,14 +38,20 @@ class Model:
         return [range(*span) for span in pairwise(cuts)]
 
     @property
-    def kinds(self) -> list[str | None]:
-        """A guess at what each source is, or None where there is no sure one."""
+    def kind_chances(self) -> np.ndarray:
+        """That each source is of each kind, (sources, kinds). They are zero where there is no guess."""
         chances = np.zeros((len(self.names), len(KINDS)))
-        durations = np.zeros(len(self.names))
+        durations = np.zeros((len(self.names), 1))
         for layer in self.layers:
             np.add.at(chances, layer.routing.of_groups, layer.kinds * len(layer.frames))
             np.add.at(durations, layer.routing.of_groups, len(layer.frames))
-        is_sure = chances.max(axis=1) > SURE * durations
+        return chances / np.maximum(durations, 1)
+
+    @property
+    def kinds(self) -> list[str | None]:
+        """A guess at what each source is, or None where there is no sure one."""
+        chances = self.kind_chances
+        is_sure = chances.max(axis=1) > SURE
         guesses = [KINDS[kind] for kind in chances.argmax(axis=1)]
         return [guess if sure and guess != "other" else None for guess, sure in zip(guesses, is_sure, strict=True)]
 

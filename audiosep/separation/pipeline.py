@@ -7,8 +7,8 @@ import numpy as np
 from ..errors import InputError
 from ..io import Recording
 from ..signal.blocks import thinned
-from ..spatial import Evidence, Nowhere, find_places
-from .grouping.grouper import MOST_COUNTED
+from ..spatial import Evidence, Nowhere, Places, find_places
+from .grouping.grouper import KINDS, MOST_COUNTED
 from .guidance import learn_marked
 from .learner import Learned, Learner
 from .model import Model
@@ -19,6 +19,7 @@ from .sampling import RECORDING_FRAMES, Sample, Sampler
 
 MAX_FRAME = 1 << 22  # samples in one, over all channels
 PREVIEW_FRAMES = 1024
+ONE_VOICE = 1.25  # the most that the chances of sources not being instruments add up to, in music
 LEAKAGE = 0.15  # of the energy in a place: a fainter sound there is taken for one from another place
 
 
@@ -28,16 +29,31 @@ def learn_model(recording: Recording, request: Request, progress: Progress = Non
     if recording.channels * framing.n_fft > MAX_FRAME:
         most = MAX_FRAME // recording.channels
         raise InputError(f"n_fft is {framing.n_fft}, with {recording.channels} channels: give at most {most}")
-    k = request.k
     survey = Survey(recording, framing)
     if request.marks:
         return learn_marked(survey, request, progress)
     runs = survey.runs(survey.frames, RECORDING_FRAMES)
 
-    uses_places = k != 1 and not request.settings.rank
-    places = find_places(Evidence(recording, framing, runs), k, request.is_blind) if uses_places else Nowhere()
-    k = k or places.sources
-    if uses_places and k and len(places) >= k:  # timbre has nothing left to separate
+    if request.k == 1 or request.settings.rank:
+        return _learn_layers(survey, request, Nowhere(), runs)
+    places = find_places(Evidence(recording, framing, runs), request.k, request.is_blind)
+    model = _learn_layers(survey, request, places, runs)
+    if (ensemble := places.for_instruments()) and _is_music(model):
+        return _learn_layers(survey, request, ensemble, runs)
+    return model
+
+
+def _is_music(model: Model) -> bool:
+    """Whether timbre can tell the sources apart. Drums come and go as speech does, so a room can mistake them."""
+    chances = model.kind_chances[:, [KINDS.index(kind) for kind in ("drums", "bass", "instrument")]]
+    return bool(len(chances) - chances.sum() < ONE_VOICE)
+
+
+def _learn_layers(survey: Survey, request: Request, places: Places, runs: list[range]) -> Model:
+    recording = survey.recording
+    framing = survey.framing
+    k = request.k or places.sources
+    if k and 1 < k <= len(places):  # timbre has nothing left to separate
         runs = thinned(runs, PREVIEW_FRAMES)
     sampler = Sampler(recording, framing, places)
     (samples,) = sampler.read([runs])

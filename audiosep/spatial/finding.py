@@ -15,10 +15,7 @@ def find_places(evidence: Evidence, k: int | None, is_blind: bool) -> Places:
         return Nowhere()
     panned = Panned.fit(evidence) if is_blind else None
     if panned and panned.is_dry:
-        # Delays mean microphones. A room's model parts two talkers on those better, even without echoes.
-        is_crowded = len(panned) > 2 and k != 2
-        if is_crowded or not panned.has_delays:
-            return panned
+        return panned
 
     from .rooms.learning import learn_talkers
     from .rooms.visit import visit_room
@@ -30,6 +27,4 @@ def find_places(evidence: Evidence, k: int | None, is_blind: bool) -> Places:
         return panned
     if is_blind and not visit.steady and (talkers := learn_talkers(visit, k)):
         return Meeting(talkers)
-    if panned and panned.is_dry:
-        return panned
     return Ensemble(visit.room, has_named_talkers=not is_blind and not visit.steady)

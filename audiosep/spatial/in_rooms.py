@@ -40,6 +40,9 @@ class Meeting(Places):
     def sources(self) -> int:
         return len(self)
 
+    def for_instruments(self) -> "Ensemble":
+        return Ensemble(self.talkers.room, has_named_talkers=False)
+
     def context(self, framing: Framing, channels: int, groups: int) -> Context:
         return _context(framing, self.talkers.room.sr, channels, len(self.talkers.covariances))
 

@@ -55,6 +55,10 @@ class Places(Protocol):
         """How many there are, if the places alone can tell."""
         return None
 
+    def for_instruments(self) -> "Places | None":
+        """A better model, should the sounds from these places turn out to be instruments."""
+        return None
+
     def context(self, framing: Framing, channels: int, groups: int) -> Context:
         """For a recording with so many `channels`, whose places hold at most so many `groups` each."""
         return Context()

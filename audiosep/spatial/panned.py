@@ -49,10 +49,6 @@ class Panned(Places):
         """Whether the directions are too sharp for a room. There, a few loud partials can pass for blunter ones."""
         return self.directions.diffusion < (DRY_PAIR if len(self) == 2 else DRY)
 
-    @property
-    def has_delays(self) -> bool:
-        return bool(self.directions.delays.any())
-
     def context(self, framing: Framing, channels: int, groups: int) -> Context:
         return Context(margin=4, frames=NMF_FRAMES if self.nmf_bins else 0)
 

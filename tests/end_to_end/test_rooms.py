@@ -22,13 +22,17 @@ def meeting():
     return mix, truth, sr, separate(mix, sr, "auto", threads=1)
 
 
-@pytest.fixture(scope="module")
-def ensemble():
-    """A flute and a bass, each with its own delay and its own echoes."""
-    _, (bass, _, flute, _), sr = sample("mix")
+def in_a_room(pair, sr):
+    """Each of two sounds with its own delay and its own echoes."""
     responses = np.random.default_rng(0).standard_normal((2, 2, sr // 3)) * 1e-3 ** np.linspace(0, 1, sr // 3) * 0.03
     responses[[0, 0, 1, 1], [0, 1, 0, 1], [0, 9, 7, 0]] = 1
-    truth = fftconvolve(np.array([bass, flute])[:, None], responses, axes=-1)[..., : len(flute)].astype(np.float32)
+    return fftconvolve(np.array(pair)[:, None], responses, axes=-1)[..., : len(pair[0])].astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def ensemble():
+    _, (bass, _, flute, _), sr = sample("mix")
+    truth = in_a_room([bass, flute], sr)
     return truth.sum(axis=0), truth, sr, separate(truth.sum(axis=0), sr, 2)
 
 
@@ -67,6 +71,20 @@ def test_place_adds_to_timbre_for_instruments(ensemble):
     assert result.model.places.kind == "room"
     assert_allclose(result.sources.sum(axis=0), mix, atol=1e-5)
     assert gain(truth[:, 0], result.sources[:, 0]) > gain(truth[:, 0], separate(mix[0], sr, 2).sources) + 2
+
+
+def test_instruments_that_pass_for_talkers_are_parted_by_timbre(monkeypatch):
+    monkeypatch.setattr("audiosep.spatial.rooms.visit.STEADY", 1)
+    _, (bass, drums, *_), sr = sample("mix")
+    assert separate(in_a_room([bass, drums], sr).sum(axis=0), sr, 2).model.places.kind == "room"
+
+
+def test_talkers_without_echoes_are_parted_by_direction():
+    _, truth, sr = sample("meeting")
+    truth = np.array([[voice, np.roll(voice, delay)] for voice, delay in zip(truth[:, 0], (5, -4), strict=True)])
+    result = separate(truth.sum(axis=0), sr, 2)
+    assert result.model.places.kind == "panned"
+    assert gain(truth, result.sources) > 22
 
 
 def test_a_moved_component_takes_its_sound_along_and_leaves_the_rest(ensemble):
