@@ -60,9 +60,7 @@ def follow(audio: np.ndarray, sr: int, hz: float, harmonics: int = 1) -> Track:
     low, high = np.quantile(np.linalg.norm(amplitudes, axis=1), [0.1, 0.9])
     sizes = np.abs(amplitudes) + 1e-20
     amplitudes *= np.minimum(MOST_SWELL * np.median(sizes, axis=0) / sizes, 1)
-    tone_totals = np.sum(np.abs(amplitudes) ** 2, axis=1, keepdims=True) + 1e-20
-    amplitudes *= np.where(bank.is_whole, np.minimum(totals / (STOPPED * tone_totals), 1), totals > 0)
-    return Track(bank.synthesise(amplitudes * turns), high / (low + 1e-20))
+    return Track(bank.synthesise(_no_louder(amplitudes, totals) * turns), high / (low + 1e-20))
 
 
 class Bank:
@@ -123,6 +121,15 @@ def _mean(values: np.ndarray, weights: np.ndarray, frames: int) -> tuple[np.ndar
 def _trusted(amplitudes: np.ndarray, snr: np.ndarray) -> np.ndarray:
     """`amplitudes`, shrunk as far as they may be noise, and without the harmonics that mostly are."""
     return amplitudes * (snr**2 / (snr**2 + 9) * (np.median(snr, axis=0) > LEAST_SNR))
+
+
+def _no_louder(amplitudes: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """`amplitudes`, turned down where the `totals` of the power heard show that the tone has stopped."""
+    from scipy.ndimage import maximum_filter1d
+
+    heard = maximum_filter1d(totals, 5, axis=0)  # in a single frame, a voice may happen to cancel it
+    tone = np.sum(np.abs(amplitudes) ** 2, axis=1, keepdims=True) + 1e-20
+    return amplitudes * np.minimum(heard / (STOPPED * tone), 1)
 
 
 def _lag(amplitudes: np.ndarray, snr: np.ndarray, orders: np.ndarray) -> np.ndarray:
