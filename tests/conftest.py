@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -44,3 +46,33 @@ def refused(cli):
         return line
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not path:
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """It may raise no error, open no dialog, and ask nothing of another computer."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)  # only a failure waits this long
+    local = ("file:", "data:", "blob:", "http://127.0.0.1:")
+    problems = []
+    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
+        page = context.new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: problems.append(dialog))
+        page.on("request", lambda request: request.url.startswith(local) or problems.append(request.url))
+        yield page
+    assert not problems

@@ -10,6 +10,7 @@ import audiosep
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
+MARKUP = "<img src=x onerror=alert(1)> $(x) it's #1 $data"
 COMMAND = [sys.executable, "-m", "audiosep"]
 
 

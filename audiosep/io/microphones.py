@@ -61,6 +61,7 @@ def line_up(microphones: Sequence[Recording], start: float = 0, duration: float 
         metadata=earliest.metadata.excerpt(first, last - first, sr),
         warning="; ".join(microphone.warning for microphone in microphones if microphone.warning) or None,
         microphones=tuple(microphones),
+        goes_on=last < end,
     )
 
 

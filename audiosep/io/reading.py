@@ -69,6 +69,7 @@ class Reading:
         self.channels = 0
         self.length = 0
         self.peak = 0.0
+        self.goes_on = False  # whether the file has audio after the excerpt
         self._request = request
         self._decoder = decoder
         self._kept: list[np.ndarray] = []
@@ -117,7 +118,8 @@ class Reading:
             if piece.size:
                 yield piece
             position += block.shape[1]
-            if position >= last:
+            if position > last:
+                self.goes_on = True
                 return
         if not position:
             raise InputError(f"{path} holds no audio that can be decoded: check it in a player")

@@ -44,6 +44,7 @@ class Recording:
     reader: int = READER
     request: Request | None = None  # what was asked of the file
     microphones: tuple["Recording", ...] = ()  # the files whose channels it has, if they are several
+    goes_on: bool = False  # whether the file has audio after it
 
     @classmethod
     def from_array(
@@ -128,6 +129,7 @@ class Recording:
             offset=reading.offset,
             speakers=reading.stream.speakers,
             request=request,
+            goes_on=reading.goes_on,
         )
 
     @property

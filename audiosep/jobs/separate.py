@@ -110,14 +110,7 @@ def regroup_folder(
     model = regrouped(model, groups)
     destination = destination or folder
     recording = find_input(described, folder, inputs)
-    output = Output(
-        format=settings.get("format", ""),
-        bit_depth=settings.get("bit_depth"),
-        plots=bool(settings.get("plots")),
-        overwrite=overwrite,
-        metadata=metadata and bool(settings.get("metadata", True)),
-        mono=bool(settings.get("mono")),
-    )
+    output = Output.as_described(settings, overwrite, metadata)
     with using_threads(threads), result_folder(destination, recording, settings, output, recording.paths) as result:
         result.check(regrouped=True, in_place=destination.samefile(folder))
         rendered = render(model, recording, partial(result.write_sources, model.names), progress=progress)

@@ -2,7 +2,7 @@
 
 import operator
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,6 +20,7 @@ from ..separation.storage import Stored, write_model
 from .claim import Claim, claiming
 from .mono import clearest_channels
 from .origin import describe_input, remember_input
+from .previews import PREVIEW, preview_names, write_previews
 from .tracks import write_tracks
 
 RECORD, MODEL = "run.json", "model.npz"
@@ -40,6 +41,18 @@ class Output:
 
     def __post_init__(self) -> None:
         Encoding.choose(self.format, self.bit_depth)  # so that a batch fails once, and not for every file
+
+    @classmethod
+    def as_described(cls, settings: Mapping[str, Any], overwrite: bool, metadata: bool = True) -> "Output":
+        """As a result with these `settings` was written. It has `metadata` only if that had."""
+        return cls(
+            format=settings.get("format", ""),
+            bit_depth=settings.get("bit_depth"),
+            plots=bool(settings.get("plots")),
+            overwrite=overwrite,
+            metadata=metadata and bool(settings.get("metadata", True)),
+            mono=bool(settings.get("mono")),
+        )
 
     @property
     def encoding(self) -> Encoding:
@@ -74,7 +87,8 @@ class ResultFolder:
         self._is_regrouped = regrouped
         earlier = self.claim.earlier
         if earlier.get("regrouped") and not in_place:  # the user's choices are not ours to undo
-            chosen = [name for name in earlier["files"] if name not in (MODEL, FOUND, *PICTURES)]
+            ours = (MODEL, FOUND, *PICTURES, *filter(PREVIEW.fullmatch, earlier["files"]))
+            chosen = [name for name in earlier["files"] if name not in ours]
             if regrouped:
                 self.claim.keep(chosen)
             else:
@@ -101,12 +115,15 @@ class ResultFolder:
         write_model(claim.staged(MODEL), Stored(rendered.model, claim.source, self.settings))
         if FOUND in self._other_files:
             claim.staged(FOUND).write_text(as_audacity_labels(rendered.model.marks), encoding="utf-8", newline="\n")
+        previews = preview_names(self.output.format, self._like, len(audio_files)) if self.output.plots else []
+        if previews:
+            write_previews(list(map(claim.staged, audio_files)), list(map(claim.staged, previews)), self._like)
         if self.output.plots:  # drawing keeps only one thread busy
-            draw = partial(self._draw, rendered.model, rendered.overview, audio_files)
+            draw = partial(self._draw, rendered.model, rendered.overview, previews or audio_files)
             seals = [partial(claim.seal, name) for name in audio_files]
             parallel_map(operator.call, [draw, *seals])
         details = self._details(rendered, audio_files) | {"seconds": round(time.perf_counter() - began, 3)}
-        claim.commit([*audio_files, *self._other_files], details, self.output.overwrite)
+        claim.commit([*audio_files, *previews, *self._other_files], details, self.output.overwrite)
         if self.recording.path:
             remember_input(claim.source, self.recording.paths)
         return details
@@ -159,7 +176,7 @@ class ResultFolder:
         staged = self.claim.staged
         plots.write_png(plots.plot_convergence(model.typical_fits, title=title), staged(CONVERGENCE))
         plots.write_png(plots.plot_sources(model, overview, title=title), staged(SOURCES))
-        page = report(title, model, overview, audio_files, self.recording, self.settings)
+        page = report(model, overview, audio_files, self.recording, self.settings)
         staged(REPORT).write_text(page, encoding="utf-8")
 
 

@@ -4,8 +4,10 @@ import base64
 import html
 import io
 import json
+import re
 from collections.abc import Sequence
 from importlib.resources import files
+from string import Template
 from typing import Any
 from urllib.parse import quote
 
@@ -16,42 +18,46 @@ from .. import plots
 from ..io import Recording
 from ..io.text import printable
 from ..separation import Model, Overview
+from .presentation import describe_components, describe_marks, describe_recording, describe_sources
 
+PAGE = files(__package__) / "page"
 SHOWN = 24  # components of a source; a dictionary has hundreds
-SKETCH = 80  # points in a component's curves
 PLAYED = 30  # seconds of each source that a notebook holds
+SETTING_TITLES = {"k": "Sources asked for", "n_fft": "Window", "hop_length": "Hop", "max_iter": "Iterations at most"}
+LOSS_TITLES = {"is": "Itakura-Saito", "kl": "Kullback-Leibler", "frobenius": "least squares"}
 
 
 def report(
-    title: str, model: Model, overview: Overview, names: Sequence[str], recording: Recording, settings: dict[str, Any]
+    model: Model, overview: Overview, audio_files: Sequence[str], recording: Recording, settings: dict[str, Any]
 ) -> str:
-    """One page that needs only the audio files and convergence.png beside it."""
+    """One page that needs only the `audio_files` and convergence.png beside it."""
     mixture = overview.mixture
     top = plots.ceiling(mixture, model.bands)
-    kinds = model.kinds
-    main_sources = model.membership.argmax(axis=0)
+    low, high = plots.hz_range(model.bands)
+    sources = [
+        {
+            **described,
+            "file": printable(file),
+            "url": quote(file, errors="surrogateescape"),
+            "share": float(overview.shares[index]),
+            "image": _uri("image/png", plots.thumbnail(overview.power[index], model.bands, top)),
+            **describe_components(model, index, overview.shares[index], overview.activations, SHOWN),
+        }
+        for index, (described, file) in enumerate(zip(describe_sources(model), audio_files, strict=True))
+    ]
     data = {
-        "title": printable(title),
-        "duration": recording.duration,
-        "summary": f"{recording.duration:.1f} s, {recording.channels} ch, {recording.sr} Hz",
-        "fromFile": recording.path is not None,
-        "settings": {name: printable(value) for name, value in settings.items() if value not in (None, {})},
+        "recording": describe_recording(recording),
+        "range": {"low": low, "high": high},
         "mixture": _uri("image/png", plots.thumbnail(mixture, model.bands, top)),
-        "ticks": [tick for tick in plots.frequency_ticks(model.bands) if 0.06 < tick[1] < 0.94],
-        "sources": [
-            {
-                "name": printable(name),
-                "url": quote(file, errors="surrogateescape"),
-                "kind": None if kinds[index] == name else kinds[index],
-                "share": float(overview.shares[index]),
-                "image": _uri("image/png", plots.thumbnail(overview.power[index], model.bands, top)),
-                "components": _components(model, overview, np.flatnonzero(main_sources == index)),
-            }
-            for index, (name, file) in enumerate(zip(model.names, names, strict=True))
-        ],
+        "sources": sources,
+        "marks": describe_marks(model.marks.labelled),
+        "settings": _in_words(settings),
     }
-    page = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    return page.replace("{{data}}", json.dumps(data).replace("<", "\\u003c"))
+    return Template(_read("report.html")).substitute(
+        styles=_read("shared/base.css") + _read("report.css"),
+        modules=json.dumps({"imports": _modules()}, indent=1),
+        data=json.dumps(data).replace("<", "\\u003c"),
+    )
 
 
 def notebook_view(model: Model, overview: Overview, sources: np.ndarray) -> str:
@@ -67,25 +73,38 @@ def notebook_view(model: Model, overview: Overview, sources: np.ndarray) -> str:
     return f'<table>{"".join(rows)}</table><img alt="The sources" style="max-width:100%" src="{picture}">'
 
 
-def _components(model: Model, overview: Overview, members: np.ndarray) -> list[dict[str, Any]]:
-    """The strongest of these components."""
-    energies = overview.component_energies
-    chosen = sorted(members.tolist(), key=lambda index: -energies[index])[:SHOWN]
-    levels = plots.on_log_rows(model.templates[:, chosen], model.bands)
-    return [
-        {
-            "id": f"c{index + 1}",
-            "share": float(energies[index] / (energies.sum() or 1)),
-            "spectrum": _sketch(spectrum**0.25),
-            "activation": _sketch(overview.activations[index] ** 0.5),
-        }
-        for index, spectrum in zip(chosen, levels.T, strict=True)
-    ]
+def _modules() -> dict[str, str]:
+    """The page's scripts as data URIs, importing each other by file name. A page on disk may load no other kind."""
+    scripts = [file for folder in (PAGE, PAGE / "shared") for file in folder.iterdir() if file.name.endswith(".js")]
+    modules = {}
+    for script in sorted(scripts, key=lambda script: script.name):
+        code = re.sub(r'from "\./(shared/)?', 'from "', script.read_text(encoding="utf-8"))
+        modules[script.name] = _uri("text/javascript", code.encode())
+    return modules
 
 
-def _sketch(values: np.ndarray) -> list[int]:
-    peaks = np.maximum.reduceat(values, np.arange(SKETCH) * len(values) // SKETCH)
-    return (peaks / (peaks.max() or 1) * 99).astype(int).tolist()
+def _in_words(settings: dict[str, Any]) -> dict[str, str]:
+    """Those that were used, by their titles. Dictionaries are named, and digests are left out."""
+    described = {}
+    for name, value in settings.items():
+        if value in (None, {}, []) or name in ("plots", "marks"):
+            continue
+        if isinstance(value, dict | list):
+            value = ", ".join(map(str, value))
+        elif isinstance(value, bool):
+            value = "yes" if value else "no"
+        elif isinstance(value, float):
+            value = f"{value:g}"
+        elif name == "loss":
+            value = LOSS_TITLES.get(value, value)
+        elif name in ("n_fft", "hop_length"):
+            value = f"{value} samples"
+        described[SETTING_TITLES.get(name, name.replace("_", " ").capitalize())] = printable(value)
+    return described
+
+
+def _read(path: str) -> str:
+    return (PAGE / path).read_text(encoding="utf-8")
 
 
 def _uri(kind: str, content: bytes) -> str:

@@ -100,7 +100,7 @@ def on_log_rows(power: np.ndarray, bands: Bands) -> np.ndarray:
     A row shows the highest of its bands.
     """
     density = power / bands.widths[:, None].astype(power.dtype)
-    row_bottoms_hz = np.geomspace(*_hz_range(bands), ROWS + 1)[:-1]
+    row_bottoms_hz = np.geomspace(*hz_range(bands), ROWS + 1)[:-1]
     first_bands = np.searchsorted(bands.edges_hz, row_bottoms_hz) - 1
     edges = [*first_bands.clip(0, len(bands) - 1).tolist(), len(bands)]
     return np.array([density[first : max(stop, first + 1)].max(axis=0) for first, stop in pairwise(edges)])
@@ -108,11 +108,12 @@ def on_log_rows(power: np.ndarray, bands: Bands) -> np.ndarray:
 
 def frequency_ticks(bands: Bands) -> list[tuple[str, float]]:
     """Labels for a picture in `bands`, and their heights from 0 to 1."""
-    low, high = _hz_range(bands)
+    low, high = hz_range(bands)
     return [(label, float(np.log(hz / low) / np.log(high / low))) for hz, label in TICKS.items() if low < hz < high]
 
 
-def _hz_range(bands: Bands) -> tuple[float, float]:
+def hz_range(bands: Bands) -> tuple[float, float]:
+    """The frequencies at the bottom and the top of a picture in `bands`."""
     lowest_bin = min(2.5, bands.edges[-1] / 8)
     return lowest_bin * bands.bin_hz, float(bands.edges_hz[-1])
 
