@@ -10,6 +10,7 @@ from ..compute.threads import MAX_THREADS
 from ..io.encoding import BIT_DEPTHS, FORMATS
 from ..jobs import Excerpt
 from ..nmf.losses import BETAS
+from ..separation.settings import AUTO, DEFAULT_SOURCES
 
 PATH = click.Path(path_type=Path, readable=False)  # the jobs report what cannot be read
 LOSS = click.Choice(BETAS, case_sensitive=False)
@@ -40,6 +41,32 @@ def time_range(text: str) -> Excerpt:
     return Excerpt(start, end - start)
 
 
+def _count(text: str) -> int | str:
+    if text.lower() == AUTO:
+        return AUTO
+    try:
+        return int(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is neither a whole number nor {AUTO}.") from None
+
+
+sources = click.option(
+    "-k",
+    "--sources",
+    "k",
+    type=_count,
+    metavar="N|auto",
+    show_default=f"{DEFAULT_SOURCES}, or what the named sounds need",
+    help="How many sources to write. With auto, audiosep counts them.",
+)
+moved_inputs = click.option(
+    "--input",
+    "inputs",
+    type=PATH,
+    multiple=True,
+    show_default="where it was",
+    help="The recording that was separated. After --as-channels, give each of its files in order.",
+)
 excerpt = together(
     click.option("--start", type=float, default=Excerpt.start, metavar="SECONDS", help="Where to begin."),
     click.option("--duration", type=float, metavar="SECONDS", show_default="to the end", help="How much to take."),

@@ -24,7 +24,7 @@ LAYERS = [
     "separation denoising",
     "plots",
     "output",
-    "jobs",
+    "jobs editor",
     "cli",
 ]
 
@@ -51,7 +51,8 @@ def test_worker_processes_agree(method):
 
 def test_heavy_libraries_wait_until_they_are_needed():
     loaded = python("import sys, audiosep.cli; print(*sys.modules)").split()
-    assert not {"av", "distributed", "librosa", "matplotlib", "numba", "scipy", "sklearn", "torch"} & set(loaded)
+    heavy = {"av", "distributed", "flask", "librosa", "matplotlib", "numba", "scipy", "sklearn", "torch", "waitress"}
+    assert not heavy & set(loaded)
 
 
 def test_it_works_with_nowhere_to_cache_its_kernels():

@@ -17,14 +17,7 @@ from ..options import PATH
 @click.option(
     "-o", "--output", type=PATH, show_default="FOLDER, replacing its sources", help="Where to write the new result."
 )
-@click.option(
-    "--input",
-    "inputs",
-    type=PATH,
-    multiple=True,
-    show_default="where it was",
-    help="The recording that was separated. After --as-channels, give each of its files in order.",
-)
+@options.moved_inputs
 @options.no_metadata
 @options.running
 def regroup(

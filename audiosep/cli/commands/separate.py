@@ -11,32 +11,15 @@ from ...jobs.inputs import find_recordings
 from ...nmf.starts import INITS
 from ...output.folder import Output
 from ...separation.grouping import STEMS
-from ...separation.settings import AUTO, DEFAULT_SOURCES, Settings
+from ...separation.settings import Settings
 from .. import options
 from ..dispatch import run_many
 from ..options import LOSS, PATH, SEPARATED
 
 
-def _count(text: str) -> int | str:
-    if text.lower() == AUTO:
-        return AUTO
-    try:
-        return int(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is neither a whole number nor {AUTO}.") from None
-
-
 @click.command(epilog="Example: audiosep separate mix.wav -k 4")
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
-@click.option(
-    "-k",
-    "--sources",
-    "k",
-    type=_count,
-    metavar="N|auto",
-    show_default=f"{DEFAULT_SOURCES}, or what the named sounds need",
-    help="How many sources to write. With auto, audiosep counts them.",
-)
+@options.sources
 @click.option("--stems", metavar="KINDS", multiple=True, help=f"Any of {','.join(STEMS)}. All else goes to rest.")
 @click.option("-o", "--output", type=PATH, default=SEPARATED, help="Each result gets a folder in this one.")
 @click.option(
