@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...compute.threads import even_spans, parallel_map
 
 TAPS = {1: 44, 2: 28, 3: 20, 4: 16}  # frames of each channel, by the number of channels
-FRAMES_PER_TAP = 4  # with fewer, the filter would predict the voice itself
+FRAMES_PER_TAP = 12  # with fewer, the filter would predict the voice itself
 # In frames. Several microphones cancel all that comes later, and one only some, so it starts sooner.
 DELAY = 5
 MONO_DELAY = 4

@@ -89,3 +89,8 @@ def test_short_audio_and_silence(shape, sr):
     assert (dry.shape, dry.dtype) == (shape, np.float32)
     assert np.linalg.norm(dry) <= 1.01 * np.linalg.norm(noise)
     assert not dereverberate(0 * noise, sr).any()
+
+
+def test_a_single_dry_word_is_not_predicted_away():
+    word = np.float32(voice(0, 6))[None, SR // 2 : 3 * SR // 2]
+    assert snr(word, dereverberate(word, SR)) > 25
