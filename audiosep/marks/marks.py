@@ -146,11 +146,9 @@ def _listed(label: Any, listed: Any) -> Iterator[tuple[str, Mark]]:
 
 def _check_fits(mark: Mark, recording: Recording) -> None:
     last = (recording.offset + recording.length) / recording.sr
-    asked = recording.request.duration if recording.request else None
-    may_go_on = asked is not None and recording.length >= asked * recording.sr - 1
     if mark.start < -OVERSHOOT or mark.end <= 0:
         raise mark.error(f"starts at {mark.start:g} s, before the recording: count from the start of the file")
-    if not may_go_on and (mark.start >= last or mark.end > last + OVERSHOOT):
+    if not recording.goes_on and (mark.start >= last or mark.end > last + OVERSHOOT):
         raise mark.error(f"ends at {mark.end:g} s, but the recording at {last:g} s: give this recording's marks")
     if mark.low >= recording.sr / 2:
         raise mark.error(f"lies above {mark.low:g} Hz, but the recording ends at {recording.sr / 2:g} Hz: lower it")

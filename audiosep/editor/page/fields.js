@@ -12,6 +12,7 @@ export function bindField(input, take, show) {
     }
     show();
   };
+  input.onfocus = () => input.select();
   input.onkeydown = (event) => {
     if (event.key === "Escape") input.value = input.defaultValue;
     if (event.key === "Escape" || event.key === "Enter") input.blur(); // so that Space plays again

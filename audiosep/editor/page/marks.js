@@ -21,7 +21,6 @@ export async function addMark(mark) {
   if (!(await changeMarks((marks) => [...marks, mark]))) return;
   update({ chosenMark: state.result.marks.length - 1 });
   $("#label").focus({ preventScroll: true });
-  $("#label").select();
 }
 
 export async function changeMark(index, fields) {

@@ -10,10 +10,7 @@ export const DRAGGED = "application/x-audiosep-components";
 export async function moveComponents(components, source) {
   if (!(await change("move", { components, source }))) return;
   if (components.length) pick([]);
-  if (source !== null) return;
-  const name = $("input.name", $("#picked").previousElementSibling);
-  name.focus();
-  name.select();
+  if (source === null) $("input.name", $("#picked").previousElementSibling).focus();
 }
 
 /** Lets cards be dropped on an element, to move them to a source. */
