@@ -14,7 +14,7 @@ from ..io.speakers import Speakers
 from .tracks import write_tracks
 
 MOST_CHANNELS = 8
-PIECE = 1 << 14  # samples
+PIECE = 1 << 12  # samples
 PREVIEW = re.compile(r"report\.\d+\.wave")  # WAV, in which seeking is exact, but which *.wav does not take for a source
 
 
@@ -29,11 +29,14 @@ def preview_names(format: str, like: Recording, sources: int) -> list[str]:
 def write_previews(sources: Sequence[Path], previews: Sequence[Path], like: Recording) -> None:
     """A 16-bit copy for two speakers of each of the files in `sources`."""
 
+    def mixed_down(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
+        while len(piece := file.read(PIECE, dtype="float32", always_2d=True)):
+            yield for_two_speakers(piece.T, like.speakers)
+
     def blocks() -> Iterator[np.ndarray]:
         with ExitStack() as stack:
             files = [stack.enter_context(soundfile.SoundFile(stack.enter_context(path.open("rb")))) for path in sources]
-            for pieces in zip(*(file.blocks(PIECE, dtype="float32", always_2d=True) for file in files), strict=True):
-                yield for_two_speakers(np.swapaxes(pieces, 1, 2), like.speakers)
+            yield from map(np.array, zip(*map(mixed_down, files), strict=True))
 
     stereo = replace(like, channels=min(like.channels, 2), speakers=())
     write_tracks(previews, blocks, stereo, Encoding.choose("wav", 16, metadata=False))

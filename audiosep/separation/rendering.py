@@ -9,13 +9,15 @@ import numpy as np
 from ..compute.threads import parallel_stream
 from ..io import Recording
 from ..signal.bands import Bands
-from ..signal.blocks import BLOCK_POINTS, MARGIN, Block, Columns, block_runs, read_blocks
+from ..signal.blocks import BLOCK_POINTS, FEWEST_FRAMES, MARGIN, Block, Columns, block_runs, read_blocks
 from . import refinement
 from .analysis import Analysis, LayerAnalysis, analyse
 from .layer import routed
 from .model import Model
 from .overview import Overview
 from .progress import Progress, reported
+
+PIECE_SAMPLES = 4 << 20  # over all sources and channels: past this, blocks are shorter than is efficient
 
 
 class Rendered(NamedTuple):
@@ -112,7 +114,9 @@ def plan_blocks(model: Model, recording: Recording) -> tuple[list[range], int]:
         points = min(frames * frame_points, 2 * BLOCK_POINTS)
         wanted = min(wanted, 2 * frames)
     points = max(points, wanted * frame_points)
-    by_passage = (block_runs(recording, model.framing, points, margin, frames) for frames in model.passages)
+    frame_samples = len(model.names) * recording.channels * model.framing.hop_length
+    fewest = min(max(PIECE_SAMPLES // frame_samples, MARGIN), FEWEST_FRAMES)
+    by_passage = (block_runs(recording, model.framing, points, margin, frames, fewest) for frames in model.passages)
     return list(chain(*by_passage)), margin
 
 

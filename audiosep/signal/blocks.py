@@ -16,6 +16,7 @@ BLOCK_POINTS = 1 << 19  # of a spectrogram, over all channels
 COLUMNS = 1000
 LANES = 64  # frames that the widest kernel takes at once; it pads to a multiple
 MARGIN = 4  # frames of context on each side, for whatever looks at its neighbours
+FEWEST_FRAMES = 4 * MARGIN  # that a block is planned for, however large they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,13 +91,18 @@ class Columns:
 
 
 def block_runs(
-    recording: Recording, framing: Framing, points: int = BLOCK_POINTS, margin: int = 0, frames: range | None = None
+    recording: Recording,
+    framing: Framing,
+    points: int = BLOCK_POINTS,
+    margin: int = 0,
+    frames: range | None = None,
+    fewest: int = FEWEST_FRAMES,
 ) -> list[range]:
     """`frames`, or all, in even runs of about `points` at most. With their margins, long runs fill whole vectors."""
     frames = frames or range(framing.frame_count(recording.length))
     longest = points // (recording.channels * framing.bins)
     longest = round(longest / LANES) * LANES or longest
-    count = math.ceil(len(frames) / max(longest - 2 * margin, 4 * MARGIN))
+    count = math.ceil(len(frames) / max(longest - 2 * margin, fewest))
     return [frames[start:stop] for start, stop in even_spans(len(frames), count)]
 
 
