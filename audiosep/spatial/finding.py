@@ -17,13 +17,14 @@ def find_places(evidence: Evidence, k: int | None, is_blind: bool) -> Places:
     if panned and panned.is_dry:
         return panned
 
+    # These import the compiler.
     from .rooms.learning import learn_talkers
     from .rooms.visit import visit_room
 
     visit = visit_room(evidence.recording, evidence.spans)
     if visit is None:
         return panned or Nowhere()
-    if panned and visit.in_phase:
+    if panned and visit.in_phase:  # pan pots, with some reverb
         return panned
     if is_blind and not visit.steady and (talkers := learn_talkers(visit, k)):
         return Meeting(talkers)

@@ -11,7 +11,7 @@ from .clustering import learn_covariances, recognise
 from .model import Room, Talkers
 from .seating import Seating, Talk, find_seating, log_spectra
 from .subspace import Subspace
-from .survey import Survey, survey_framing
+from .survey import Candidates, survey_framing
 from .visit import Visit, read_spans
 
 FAINT = 0.05  # the novelty of a place that counts if it is asked for
@@ -25,7 +25,7 @@ MOMENT = 2  # frames
 
 def learn_talkers(visit: Visit, count: int | None) -> Talkers | None:
     """The talkers in `visit`: at most `count`, or with None as many as there are. None if they share one place."""
-    places = _places(visit.survey, count)
+    places = _places(visit.candidates, count)
     if places < 2:
         return None
     room = visit.room
@@ -36,17 +36,17 @@ def learn_talkers(visit: Visit, count: int | None) -> Talkers | None:
     covariances = learn_covariances(vectors, _activity(visit, places, centres), room.neighbourhoods)
     del vectors
     talkers = Talkers(room, subspace, covariances, Seating.fixed(places))
-    spare_places = count is not None and places > count
-    if spare_places or visit.recording.duration > TIME_TO_MOVE:
+    has_spare_places = count is not None and places > count
+    if has_spare_places or visit.recording.duration > TIME_TO_MOVE:
         return replace(talkers, seating=find_seating(*_listen(visit.recording, talkers), count))
     return talkers
 
 
-def _places(found: Survey, talkers: int | None) -> int:
+def _places(candidates: Candidates, talkers: int | None) -> int:
     if talkers is None:
-        return found.count
-    faint = np.count_nonzero(found.novelties[:talkers] > FAINT)
-    return int(max(faint, np.count_nonzero(found.novelties > UNMISTAKABLE)))
+        return candidates.count
+    faint = np.count_nonzero(candidates.novelties[:talkers] > FAINT)
+    return int(max(faint, np.count_nonzero(candidates.novelties > UNMISTAKABLE)))
 
 
 def _sample(visit: Visit, places: int) -> tuple[np.ndarray, np.ndarray]:
@@ -73,9 +73,9 @@ def _activity(visit: Visit, places: int, centres: np.ndarray) -> np.ndarray:
     sr = visit.room.sr
     framing = survey_framing(sr)
     surveyed = [np.arange(start, stop - framing.n_fft + 1, framing.hop_length) for start, stop in visit.spans]
-    onsets = np.concatenate(surveyed)[visit.survey.frames] + framing.n_fft // 2
+    onsets = np.concatenate(surveyed)[visit.candidates.frames] + framing.n_fft // 2
     lags = (centres[:, None] - onsets) / sr - 0.05  # a sound goes on after its onset
-    activity = np.exp(-0.5 * (lags / 0.08) ** 2) @ visit.survey.activity(places)
+    activity = np.exp(-0.5 * (lags / 0.08) ** 2) @ visit.candidates.activity(places)
     activity += 0.05 * activity.mean() + 1e-9
     return (activity / activity.sum(axis=1, keepdims=True)).astype(np.float32)
 

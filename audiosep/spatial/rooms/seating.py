@@ -137,7 +137,8 @@ def _distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _overlap(talk: Talk, first: _Stay, second: _Stay) -> float:
     """How much of the shorter of two stays' stretches of talk lies within the other."""
-    (first_start, first_stop), (second_start, second_stop) = _stretch(talk, first), _stretch(talk, second)
+    first_start, first_stop = _stretch(talk, first)
+    second_start, second_stop = _stretch(talk, second)
     shared = min(first_stop, second_stop) - max(first_start, second_start)
     return max(shared, 0) / min(first_stop - first_start, second_stop - second_start)
 

@@ -37,8 +37,8 @@ CLEAR = {160: 0.26, MOST_FRAMES: 0.42}
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
-    """Candidate places, the clearest first."""
+class Candidates:
+    """Possible places, the clearest first."""
 
     novelties: np.ndarray  # (candidates,) from 0 to 1: how much of each the earlier ones leave unexplained
     frames: np.ndarray  # those with the strongest onsets, counted through all the pieces
@@ -74,7 +74,7 @@ def survey_spectra(audio: np.ndarray, sr: int) -> np.ndarray:
     return framing.analyse(audio)[..., low:high].copy()
 
 
-def survey(pieces: Sequence[np.ndarray]) -> Survey | None:
+def survey(pieces: Sequence[np.ndarray]) -> Candidates | None:
     """The places in `pieces` from `survey_spectra`. None if they hold too few onsets to tell."""
     weights = _onsets([np.sum(np.abs(piece) ** 2, axis=0) for piece in pieces])
     strengths = weights.sum(axis=1)
@@ -107,7 +107,7 @@ def survey(pieces: Sequence[np.ndarray]) -> Survey | None:
     members = members[:, chosen]
     likeness = agreement @ members / (support @ members + 1e-6)
     overlaps = members.T @ agreement @ members / (members.T @ support @ members + 1e-6)
-    return Survey(novelties, frames, strengths, likeness, overlaps, _out_of_phase(spectra, weights))
+    return Candidates(novelties, frames, strengths, likeness, overlaps, _out_of_phase(spectra, weights))
 
 
 def _onsets(powers: Sequence[np.ndarray]) -> np.ndarray:

@@ -11,7 +11,7 @@ from ...io import Recording
 from ...signal.stft import Framing
 from .microphones import Microphones, spread
 from .model import Room
-from .survey import Survey, survey, survey_framing, survey_spectra
+from .survey import Candidates, survey, survey_framing, survey_spectra
 
 Result = TypeVar("Result")
 Span = tuple[int, int]  # of samples
@@ -31,7 +31,7 @@ class Visit:
     recording: Recording
     spans: Sequence[Span]
     room: Room
-    survey: Survey
+    candidates: Candidates
     in_phase: bool  # as pan pots leave the channels
     steady: bool  # as the notes of instruments are. Too few frames then differ for the bins to be aligned.
 
@@ -47,17 +47,17 @@ def visit_room(recording: Recording, spans: Sequence[Span]) -> Visit | None:
         return None
     surveyed = spread(microphones.distinct, SURVEYED_MICROPHONES)
     pieces = read_spans(recording, spans, lambda audio: survey_spectra(microphones.levelled(audio)[surveyed], sr))
-    found = survey(list(pieces))
-    if found is None:
+    candidates = survey(list(pieces))
+    if candidates is None:
         return None
-    in_phase = found.out_of_phase < OUT_OF_PHASE
-    if in_phase and found.count < 2:
+    in_phase = candidates.out_of_phase < OUT_OF_PHASE
+    if in_phase and candidates.count < 2:
         return None
     room = Room(sr, microphones)
     steady = _steadiness(recording, spans, room) > STEADY
     if in_phase and steady:  # a music production
         return None
-    return Visit(recording, spans, room, found, in_phase, steady)
+    return Visit(recording, spans, room, candidates, in_phase, steady)
 
 
 def read_spans(recording: Recording, spans: Sequence[Span], use: Callable[[np.ndarray], Result]) -> Iterator[Result]:

@@ -12,12 +12,12 @@ from support import sample
 @pytest.mark.parametrize("talkers", [1, 2, 3])
 def test_talkers_are_counted(talkers, microphones):
     found = visit(meeting(talkers, microphones).sum(axis=0))
-    assert found.survey.count == talkers
+    assert found.candidates.count == talkers
     assert not found.steady
 
 
 def test_four_talkers_who_take_turns_are_counted():
-    assert visit(conversation(range(4), range(4), seconds=24).sum(axis=0)).survey.count == 4
+    assert visit(conversation(range(4), range(4), seconds=24).sum(axis=0)).candidates.count == 4
 
 
 def test_instruments_in_a_room_are_steady():
