@@ -12,6 +12,7 @@ from .jobs.result import Separation
 from .nmf import (
     Fit,
     factorize,
+    factorize_convolutive,
     factorize_tensor,
     knn_graph,
     match_templates,
@@ -38,6 +39,7 @@ __all__ = [
     "__version__",
     "denoise",
     "factorize",
+    "factorize_convolutive",
     "factorize_tensor",
     "istft",
     "knn_graph",

@@ -8,6 +8,7 @@ import numpy as np
 from ..compute.tensors import is_tensor, to_device, to_numpy
 
 Array: TypeAlias = Any  # a NumPy array or a PyTorch tensor
+Number: TypeAlias = Any  # a float, or a tensor of no axes that may not have been computed yet
 
 
 def is_sparse(x: object) -> bool:
@@ -32,9 +33,33 @@ def double(x: Array) -> Array:
     return xp.asarray(x, dtype=xp.float64)
 
 
-def total(x: Array) -> float:
+def total(x: Array) -> Number:
     """The sum of a matrix: each row's in its own precision, which is quick, then those in double."""
-    return float(double(x.sum(axis=-1)).sum())
+    return double(x.sum(axis=-1)).sum()
+
+
+def fetched(*numbers: Number) -> list[float]:
+    """As floats, with one wait for the device."""
+    on_device = [number for number in numbers if is_tensor(number)]
+    values = iter(namespace(on_device[0]).stack(on_device).tolist() if on_device else [])
+    return [next(values) if is_tensor(number) else float(number) for number in numbers]
+
+
+def identity(matrix: Array) -> Array:
+    """In the shape, precision and device of a square `matrix`."""
+    return namespace(matrix).eye(len(matrix), dtype=matrix.dtype, device=matrix.device)
+
+
+def index_of(rows: np.ndarray) -> slice | list[int]:
+    """Rising `rows`, as a slice where they have no gaps: a list would have to be sent to the device."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return slice(int(rows[0]), int(rows[-1]) + 1)
+    return rows.tolist()
+
+
+def solve(A: Array, B: Array) -> Array:
+    """A⁻¹B. PyTorch's plain `solve` waits for the device, to see whether A was singular."""
+    return namespace(A).linalg.solve_ex(A, B).result if is_tensor(A) else np.linalg.solve(A, B)
 
 
 def row_sums(x: Array) -> Array:

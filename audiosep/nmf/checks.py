@@ -6,12 +6,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..compute.tensors import check_device, is_sparse_tensor, is_tensor, to_device, to_numpy, to_scipy
-from ..errors import InputError, check_integer
+from ..errors import InputError, check_integer, check_number
 from .arrays import Array, is_sparse, like, namespace, total
 from .losses import check_loss
 from .views import Data
 
 MAX_RANK = 4096
+MAX_WEIGHT = 1e12
 FLOOR = 1e-9
 MAX_COST_DIGITS = 290  # leaves a double room for the sum over all entries
 
@@ -20,6 +21,14 @@ Shape = tuple[int | None, ...]  # None stands for any size
 
 def check_rank(rank: Any) -> int:
     return check_integer("rank", rank, 1, MAX_RANK)
+
+
+def check_weight(name: str, value: float) -> float:
+    return check_number(name, value, 0, MAX_WEIGHT)
+
+
+def check_floor(floor: float) -> float:
+    return check_number("floor", floor, 1e-12, 1e3)
 
 
 def generators(seed: int | None, count: int) -> list[np.random.Generator]:
@@ -57,7 +66,7 @@ def check_entries(name: str, value: Array) -> float:
     with np.errstate(all="ignore"):
         if not float(entries.min()) >= 0:
             _refuse_first_bad_entry(name, value)
-        entry_sum = total(entries)
+        entry_sum = float(total(entries))
         if not math.isfinite(entry_sum):  # perhaps only single precision overflowed
             entry_sum = float(entries.sum(dtype=namespace(entries).float64))
     if not math.isfinite(entry_sum):

@@ -40,7 +40,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         *,
         loss: str | float = "frobenius",
         solver: str = "auto",
-        init: str = "random",
+        init: str = "auto",
         restarts: int = 1,
         max_iter: int = MAX_ITER,
         tol: float = TOL,

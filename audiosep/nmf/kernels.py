@@ -12,10 +12,11 @@ from numba.extending import overload
 
 from ..compute import lanes
 from ..compute.jit import helper, kernel
-from ..compute.lanes import BYTES, Vector, at_least, load, prefetch, repeat, store
+from ..compute.lanes import BYTES, Vector, at_least, interleave, load, prefetch, repeat, store
 from . import arrays, losses, penalties, ratios
 
 ROWS = 32  # of a panel at a time, so that both parts stay in the first-level cache
+AHEAD = 8192 // BYTES  # rows, which are fetched from memory before they are needed
 
 # The formulas are those that arrays and tensors use, compiled for vectors.
 _is_parts = helper(losses.is_parts)
@@ -25,6 +26,7 @@ _frobenius_divergence = helper(losses.frobenius_divergence)
 _beta_parts = helper(losses.beta_parts)
 _beta_divergence = helper(losses.beta_divergence)
 _carried = helper(ratios.carried)
+_steered = helper(ratios.steered)
 _smoothed_ratio = numba.njit(inline="always")(penalties.smoothed_ratio)
 
 
@@ -33,32 +35,56 @@ def _log_of_vector(x):  # type: ignore[no-untyped-def]
     return lambda x: lanes.log(x)
 
 
-@overload(ratios.bounded, inline="always")
-def _bounded_vector(ratio):  # type: ignore[no-untyped-def]
-    return lambda ratio: lanes.clip(ratio, ratios.LEAST_RATIO, ratios.MOST_RATIO)
+@overload(ratios.clip, inline="always")
+def _clip_of_vector(x, least, most):  # type: ignore[no-untyped-def]
+    return lambda x, least, most: lanes.clip(x, least, most)
 
 
 @kernel
-def pack(V: np.ndarray, scale: float, floor: float, panels: np.ndarray, first: int, last: int) -> None:
-    """Copy V / scale + floor into `panels` (panels, rows, one vector of columns), padded with the floor."""
+def pack(
+    V: np.ndarray, scale: float, floor: float, panels: np.ndarray, scratch: np.ndarray, first: int, last: int
+) -> None:
+    """Copy V / scale + floor into `panels` (panels, rows, one vector of columns), padded with the floor.
+
+    `scratch` is two squares of one vector a side.
+    """
     _, height, width = panels.shape
     for index in range(first, last):
         columns = V[:, index * width : (index + 1) * width]
-        rows_are_vectors = columns.shape[1] == width and columns.strides[1] == columns.itemsize
-        for top in range(0, height, ROWS):
-            source = columns[top : top + ROWS]
-            out = panels[index][top : top + ROWS]
-            for row in range(len(out)):
-                store(out, row, 0, 0)
-            if not rows_are_vectors:
+        for top in range(0, height, width):
+            source = columns[top : top + width]
+            is_square = source.shape == (width, width)
+            square = scratch[0]
+            if is_square and source.strides[1] == source.itemsize:
+                for row in range(width):
+                    store(square, row, 0, load(source, row, 0))
+            elif is_square and source.strides[0] == source.itemsize:
+                for lane in range(width):
+                    store(square, lane, 0, load(source, 0, lane))
+                _transpose(square, scratch[1])
+            else:
+                for row in range(width):
+                    store(square, row, 0, 0)
                 for lane in range(source.shape[1]):
                     for row in range(len(source)):
-                        out[row, lane] = source[row, lane]
-            for row in range(len(out)):
-                if rows_are_vectors and row < len(source):
-                    store(out, row, 0, load(source, row, 0) / scale + floor)
-                else:
-                    store(out, row, 0, load(out, row, 0) / scale + floor)
+                        square[row, lane] = source[row, lane]
+            for row in range(min(width, height - top)):
+                store(panels[index], top + row, 0, load(square, row, 0) / scale + floor)
+
+
+@helper
+def _transpose(square: np.ndarray, spare: np.ndarray) -> None:
+    """In place. Each perfect shuffle rotates the bits of an entry's place by one, until row and column have swapped."""
+    half = len(square) // 2
+    rotated = 1
+    while rotated < len(square):
+        for row in range(half):  # the later half is overwritten only after it is read
+            store(spare, row, 0, load(square, row, 0))
+        for row in range(half):
+            first, second = interleave(load(spare, row, 0), load(square, half + row, 0))
+            store(square, 2 * row, 0, first)
+            store(square, 2 * row + 1, 0, second)
+        rotated *= 2
 
 
 @helper
@@ -75,14 +101,13 @@ def _product(C: np.ndarray, row: int, first: int, count: int, panel: np.ndarray,
 
 
 @helper
-def _project(out: np.ndarray, Y: np.ndarray, first: int, count: int, part: np.ndarray, zero: Vector) -> None:
-    """out += Y[:, first : first + count] @ part[:count]"""
-    for k in range(0, len(Y), 4):
-        sums = _product(Y, k, first, count, part, zero)
-        store(out, k, 0, load(out, k, 0) + sums[0])
-        store(out, k + 1, 0, load(out, k + 1, 0) + sums[1])
-        store(out, k + 2, 0, load(out, k + 2, 0) + sums[2])
-        store(out, k + 3, 0, load(out, k + 3, 0) + sums[3])
+def _project(out: np.ndarray, k: int, Y: np.ndarray, first: int, count: int, part: np.ndarray, zero: Vector) -> None:
+    """out[k : k + 4] += Y[k : k + 4, first : first + count] @ part[:count]"""
+    sums = _product(Y, k, first, count, part, zero)
+    store(out, k, 0, load(out, k, 0) + sums[0])
+    store(out, k + 1, 0, load(out, k + 1, 0) + sums[1])
+    store(out, k + 2, 0, load(out, k + 2, 0) + sums[2])
+    store(out, k + 3, 0, load(out, k + 3, 0) + sums[3])
 
 
 @helper
@@ -143,11 +168,14 @@ def dense_gradient(
             count = min(ROWS, height - top)
             first_weight = panel * height + top
             if not needs_model:
-                _project(p, Y, top, count, V, zero)
+                for k in range(0, rank, 4):
+                    for later in range(k * ROWS // rank, (k + 4) * ROWS // rank):  # spread between the products
+                        prefetch(V, AHEAD + later, 0)
+                    _project(p, k, Y, top, count, V, zero)
                 continue
 
             for row in range(0, count, 4):
-                for later in range(row + ROWS, row + ROWS + 4):  # or memory would idle during the products
+                for later in range(row + AHEAD, row + AHEAD + 4):  # or memory would idle during the products
                     prefetch(V, later, 0)
                     if len(weights):
                         prefetch(weights, first_weight + later, 0)
@@ -169,9 +197,11 @@ def dense_gradient(
                 store(B, row, 0, b)
                 subtotal = subtotal + value
 
-            _project(p, Y, top, count, A, zero)
+            for k in range(0, rank, 4):
+                _project(p, k, Y, top, count, A, zero)
             if with_q:
-                _project(q, Y, top, count, B, zero)
+                for k in range(0, rank, 4):
+                    _project(q, k, Y, top, count, B, zero)
             cost = cost + subtotal
 
         store(out[2], 0, column, cost)
@@ -214,29 +244,52 @@ def sparse_kl_gradient(
 
 @kernel
 def hals_sweeps(
-    X: np.ndarray, P: np.ndarray, gram: np.ndarray, rows: np.ndarray, sweeps: int, floor: float, scratch: np.ndarray
+    X: np.ndarray, P: np.ndarray, gram: np.ndarray, moves: np.ndarray, sweeps: int, floor: float, scratch: np.ndarray
 ) -> None:
-    """`steps.hals` in place, on one vector of columns at a time. `scratch` is (2, rank, one vector)."""
+    """`steps.hals` in place, on one vector of columns at a time, for the rows where `moves` is true.
+
+    `gram` is padded with zeros to a multiple of four rows. `scratch` is (3, that many rows, one vector) of zeros.
+    """
     rank, columns = X.shape
     width = scratch.shape[2]
     x = scratch[0]
     p = scratch[1]
+    fitted = scratch[2]  # gram @ x, for four rows
+    zero = load(fitted, 0, 0)
     for column in range(0, columns, width):
         count = min(width, columns - column)
         for k in range(rank):
-            for lane in range(count):
-                x[k, lane] = X[k, column + lane]
-                p[k, lane] = P[k, column + lane]
+            _copy_lanes(X, k, column, x, 0, count, width)
+            _copy_lanes(P, k, column, p, 0, count, width)
         for _ in range(sweeps):
-            for k in rows:
-                residual = load(p, k, 0)
-                for j in range(rank):
-                    residual = residual - repeat(gram, k, j) * load(x, j, 0)
-                best = load(x, k, 0) + residual / repeat(gram, k, k)
-                store(x, k, 0, at_least(best, floor))
-        for k in rows:
-            for lane in range(count):
-                X[k, column + lane] = x[k, lane]
+            for first in range(0, rank, 4):
+                sums = _product(gram, first, 0, rank, x, zero)
+                store(fitted, 0, 0, sums[0])
+                store(fitted, 1, 0, sums[1])
+                store(fitted, 2, 0, sums[2])
+                store(fitted, 3, 0, sums[3])
+                for k in range(first, min(first + 4, rank)):
+                    if not moves[k]:
+                        continue
+                    old = load(x, k, 0)
+                    residual = load(p, k, 0) - load(fitted, k - first, 0)
+                    new = at_least(old + residual * (1 / gram[k, k]), floor)
+                    store(x, k, 0, new)
+                    for later in range(k + 1, first + 4):
+                        change = repeat(gram, later, k) * (new - old)
+                        store(fitted, later - first, 0, load(fitted, later - first, 0) + change)
+        for k in range(rank):
+            _copy_lanes(x, k, 0, X, column, count, width)
+
+
+@helper
+def _copy_lanes(source: np.ndarray, row: int, start: int, out: np.ndarray, to: int, count: int, width: int) -> None:
+    """out[row, to : to + count] = source[row, start : start + count]"""
+    if count == width:
+        store(out, row, to, load(source, row, start))
+    else:
+        for lane in range(count):
+            out[row, to + lane] = source[row, start + lane]
 
 
 @kernel
@@ -267,6 +320,27 @@ def carry(
             for k in range(rank):
                 rescaled = load(out, k, column) * (stepped_sum / carried_sum)
                 store(out, k, column, at_least(rescaled, floor))
+
+
+@kernel
+def steer(X: np.ndarray, stepped: np.ndarray, previous: np.ndarray, lift: float, floor: float, out: np.ndarray) -> None:
+    """`ratios.steered` into `out`, for at least one vector of columns. Columns keep their sums."""
+    rank, columns = X.shape
+    width = BYTES // X.itemsize
+    for first in range(0, columns, width):
+        column = min(first, columns - width)  # the last vector overlaps the one before
+        stepped_sum = load(stepped, 0, column)
+        for k in range(1, rank):
+            stepped_sum = stepped_sum + load(stepped, k, column)
+        small = stepped_sum * (lift / rank)
+        steered_sum = stepped_sum * 0
+        for k in range(rank):
+            further = _steered(load(X, k, column), load(stepped, k, column), load(previous, k, column), small)
+            store(out, k, column, further)
+            steered_sum = steered_sum + further
+        rescaling = stepped_sum / steered_sum
+        for k in range(rank):
+            store(out, k, column, at_least(load(out, k, column) * rescaling, floor))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The solver loop. It owns stopping, extrapolation, history and progress, for every model."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -54,6 +55,11 @@ class History:
     def n_iter(self) -> int:
         return len(self.cost) - 1
 
+    @property
+    def falls(self) -> np.ndarray:
+        """After each iteration, the recent fall of the objective per iteration, over its size. `tol` bounds it."""
+        return np.array([_recent_fall(self.cost[:end]) for end in range(2, len(self.cost) + 1)])
+
 
 def descend(
     problem: Problem,
@@ -100,7 +106,12 @@ def _iterate(problem: Problem, origin: Point, momentum: Momentum) -> Point:
 
 
 def _has_converged(costs: list[float], tol: float) -> bool:
-    if not tol or len(costs) <= PATIENCE:
-        return False
-    decrease = costs[-1 - PATIENCE] - costs[-1]
-    return decrease <= tol * PATIENCE * abs(costs[-1])
+    return tol > 0 and len(costs) > PATIENCE and _recent_fall(costs) <= tol
+
+
+def _recent_fall(costs: Sequence[float] | np.ndarray) -> float:
+    recent = costs[-1 - PATIENCE :]
+    fall = float(recent[0] - recent[-1]) / (len(recent) - 1)
+    if not recent[-1]:  # an exact fit
+        return math.inf if fall > 0 else 0.0
+    return fall / abs(float(recent[-1]))

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..compute.tensors import is_tensor
 from .arrays import Array, floored, smallest
-from .ratios import carried
+from .ratios import OVERSHOOT, carried, steered
 
-OVERSHOOT = 0.9  # at 1, components that share no rows would swing to and fro for ever
+LIFT = 0.1  # of a column's mean: smaller entries rise faster
 
 
 class Extrapolation(NamedTuple):
@@ -70,23 +70,44 @@ def _linear(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
 
 
 def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float = 0.0) -> Array:
-    """With `overshoot`, each column keeps its sum: a step gets that right at once, and is slow only to share it."""
-    if not is_tensor(X):
-        from . import kernels
+    if _suits_kernels(X):
+        from .kernels import carry
 
-        fills_a_vector = X.shape[1] * X.itemsize >= kernels.BYTES
-        if fills_a_vector:
-            out = np.empty(X.shape, X.dtype)
-            arrays = map(np.ascontiguousarray, (X, stepped, previous))
-            kernels.carry(*arrays, weight, overshoot, smallest(X), out)
-            return out
+        out = np.empty(X.shape, X.dtype)
+        carry(*map(np.ascontiguousarray, (X, stepped, previous)), weight, overshoot, smallest(X), out)
+        return out
     out = carried(X, stepped, previous, weight, overshoot)
-    if overshoot:
-        out = out * (stepped.sum(axis=0) / out.sum(axis=0))
-    return floored(out)
+    return floored(_with_sums_of(stepped, out) if overshoot else out)
+
+
+def _by_entry(X: Array, stepped: Array, previous: Array, weight: float, lift: float = 0.0) -> Array:
+    """Each entry finds its own weight."""
+    if _suits_kernels(X):
+        from .kernels import steer
+
+        out = np.empty(X.shape, X.dtype)
+        steer(*map(np.ascontiguousarray, (X, stepped, previous)), lift, smallest(X), out)
+        return out
+    out = steered(X, stepped, previous, small=lift * stepped.mean(axis=0))
+    return floored(_with_sums_of(stepped, out))
+
+
+def _with_sums_of(stepped: Array, X: Array) -> Array:
+    """A step gets each column's sum right at once, and is slow only to share it. So that must not overshoot."""
+    return X * (stepped.sum(axis=0) / X.sum(axis=0))
+
+
+def _suits_kernels(X: Array) -> bool:
+    if is_tensor(X):
+        return False
+    from ..compute.lanes import BYTES
+
+    return X.shape[1] * X.itemsize >= BYTES
 
 
 NONE = Extrapolation(_linear, most_weight=0)
 LINEAR = Extrapolation(_linear, most_weight=0.9)
 GEOMETRIC = Extrapolation(_by_ratios, most_weight=0.9)
 BOLD = Extrapolation(partial(_by_ratios, overshoot=OVERSHOOT), most_weight=0.7, eager=True)
+STEERED = Extrapolation(_by_entry, most_weight=1, eager=True)
+LIFTED = Extrapolation(partial(_by_entry, lift=LIFT), most_weight=1, eager=True)

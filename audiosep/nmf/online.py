@@ -30,7 +30,7 @@ class Evidence:
 
     def update(self, batch: MatrixProblem, W: Array, H: Array) -> Array:
         """Take in one batch with its activations, and return the best templates."""
-        gradient = batch.templates_view().gradient(W, H)
+        gradient = batch.templates_gradient(W, H)
         Q = gradient.positive_part(W)
         for pull in batch.pulls_on_templates(W, H):
             Q = Q + pull.Q
@@ -66,7 +66,7 @@ class OnlineProblem:
             return batch.view().loss(H[:, columns], W)
 
         loss = sum(parallel_map(loss_of, self._batches))
-        return Point(factors, loss, sum(penalty.cost(W, H) for penalty in self._penalties))
+        return Point(factors, loss, float(sum(penalty.cost(W, H) for penalty in self._penalties)))
 
     def step(self, point: Point, momentum: Momentum) -> Factors:
         W, H = point.factors
@@ -77,7 +77,7 @@ class OnlineProblem:
             batch = MatrixProblem(self._data.columns(columns), self._solver, self._free, self._penalties)
             activations = H[:, columns]
             for _ in range(inner_steps):
-                gradient = batch.activations_view().gradient(activations, W)
+                gradient = batch.activations_gradient(W, activations)
                 activations = batch.step_activations(W, activations, gradient, point.iteration)
             H[:, columns] = activations
             W = self._evidence.update(batch, W, activations)

@@ -7,7 +7,7 @@ can take it, so no solver needs to know one penalty from another.
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from .arrays import Array, double, log, row_sums, total
+from .arrays import Array, Number, double, log, namespace, row_sums, total
 
 
 class Pull(NamedTuple):
@@ -34,7 +34,7 @@ class Penalty:
     suits_batches: ClassVar[bool] = False  # whether it is a sum over the columns of V
     sets_scale: ClassVar[bool] = False  # whether it changes when W shrinks and H grows to match
 
-    def cost(self, W: Array, H: Array) -> float:
+    def cost(self, W: Array, H: Array) -> Number:
         raise NotImplementedError
 
     def on_templates(self, W: Array, H: Array) -> Pull | None:
@@ -51,7 +51,7 @@ class Sparsity(Penalty):
     suits_least_squares = True
     suits_batches = True
 
-    def cost(self, W: Array, H: Array) -> float:
+    def cost(self, W: Array, H: Array) -> Number:
         return self.weight * total(row_sums(W) * row_sums(H))
 
     def on_templates(self, W: Array, H: Array) -> Pull:
@@ -61,6 +61,36 @@ class Sparsity(Penalty):
         return Pull(Q=self.weight * row_sums(W))
 
 
+@dataclass
+class EventSparsity(Penalty):
+    """weight · √span · Σₖ ‖eₖ‖₂ ‖hₖ‖₁, for templates that span time. Their envelopes eₖ are their sums at each lag.
+
+    With ‖eₖ‖₁ it would be `Sparsity`, which is the same however a sound's length is shared between wₖ and hₖ.
+    """
+
+    span: int
+
+    name = "sparsity"
+
+    def cost(self, W: Array, H: Array) -> Number:
+        return total(self._strengths(W) * row_sums(H))
+
+    def on_templates(self, W: Array, H: Array) -> Pull:
+        envelopes = self._envelopes(W)
+        slopes = self.weight * self.span**0.5 * row_sums(H) * envelopes / row_sums(envelopes**2) ** 0.5
+        by_lag = namespace(W).broadcast_to(slopes[:, :, None], (len(W), self.span, W.shape[1] // self.span))
+        return Pull(Q=by_lag.reshape(W.shape), high=2)
+
+    def on_activations(self, W: Array, H: Array) -> Pull:
+        return Pull(Q=self._strengths(W))
+
+    def _envelopes(self, W: Array) -> Array:
+        return W.reshape(len(W), self.span, -1).sum(axis=2)
+
+    def _strengths(self, W: Array) -> Array:
+        return self.weight * (self.span * row_sums(self._envelopes(W) ** 2)) ** 0.5
+
+
 class Ridge(Penalty):
     """½ weight · ‖W‖²."""
 
@@ -68,7 +98,7 @@ class Ridge(Penalty):
     suits_least_squares = True
     sets_scale = True
 
-    def cost(self, W: Array, H: Array) -> float:
+    def cost(self, W: Array, H: Array) -> Number:
         return self.weight / 2 * total(W * W)
 
     def on_templates(self, W: Array, H: Array) -> Pull:
@@ -81,9 +111,9 @@ class Orthogonality(Penalty):
     name = "orthogonality"
     sets_scale = True
 
-    def cost(self, W: Array, H: Array) -> float:
+    def cost(self, W: Array, H: Array) -> Number:
         gram = double(W) @ double(W).T
-        return self.weight / 4 * (total(gram * gram) - 2 * float(gram.trace()) + len(W))
+        return self.weight / 4 * (total(gram * gram) - 2 * gram.trace() + len(W))
 
     def on_templates(self, W: Array, H: Array) -> Pull:
         return Pull(P=self.weight * W, Q=self.weight * (W @ W.T) @ W, high=4)
@@ -98,7 +128,7 @@ class Graph(Penalty):
 
     name = "graph"
 
-    def cost(self, W: Array, H: Array) -> float:
+    def cost(self, W: Array, H: Array) -> Number:
         return self.weight / 2 * total(row_sums(W) ** 2 * self._roughness(H))
 
     def on_templates(self, W: Array, H: Array) -> Pull:
@@ -121,9 +151,9 @@ class Smoothness(Penalty):
 
     name = "smoothness"
 
-    def cost(self, W: Array, H: Array) -> float:
+    def cost(self, W: Array, H: Array) -> Number:
         relative_changes = total((H[:, :-1] - H[:, 1:]) / H[:, 1:])
-        logarithms = float(log(H[:, 0] / H[:, -1]).sum())  # those of the frames between cancel
+        logarithms = double(log(H[:, 0] / H[:, -1]).sum())  # those of the frames between cancel
         return self.weight * (relative_changes - logarithms)
 
     def on_activations(self, W: Array, H: Array) -> Pull | None:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from . import steps
-from .arrays import Array, copy
+from .arrays import Array, copy, fetched, index_of
 from .loop import Factors, Point
 from .momentum import Momentum
 from .penalties import Penalty, Pull
@@ -33,12 +33,13 @@ class MatrixProblem:
     def evaluate(self, factors: Factors) -> Point:
         """The pass that gives the loss also gives the gradient in the factor that steps first."""
         W, H = factors
-        if self._templates_first:
-            gradient = self.templates_view().gradient(W, H, costed=True)
-        else:
-            gradient = self.activations_view().gradient(H, W, costed=True)
         penalty_cost = sum(penalty.cost(W, H) for penalty in self.penalties)
-        return Point(factors, gradient.cost, penalty_cost, gradient)
+        if self._templates_first:
+            gradient = self.templates_gradient(W, H, costed=True)
+        else:
+            gradient = self.activations_gradient(W, H, costed=True)
+        loss, penalty_cost = fetched(gradient.cost, penalty_cost)
+        return Point(factors, loss, penalty_cost, gradient)
 
     def step(self, point: Point, momentum: Momentum) -> Factors:
         def next_templates(W: Array, H: Array, gradient: Gradient) -> Array:
@@ -53,12 +54,18 @@ class MatrixProblem:
         W, H = point.factors
         if self._templates_first:
             W = next_templates(W, H, point.gradient)
-            H = next_activations(W, H, self.activations_view().gradient(H, W))
+            H = next_activations(W, H, self.activations_gradient(W, H))
         else:
             H = next_activations(W, H, point.gradient)
             if len(self.free):
-                W = next_templates(W, H, self.templates_view().gradient(W, H))
+                W = next_templates(W, H, self.templates_gradient(W, H))
         return [W, H]
+
+    def templates_gradient(self, W: Array, H: Array, costed: bool = False) -> Gradient:
+        return self.templates_view().gradient(W, H, costed)
+
+    def activations_gradient(self, W: Array, H: Array, costed: bool = False) -> Gradient:
+        return self.activations_view().gradient(H, W, costed)
 
     def pulls_on_templates(self, W: Array, H: Array) -> list[Pull]:
         return [pull for penalty in self.penalties if (pull := penalty.on_templates(W, H))]
@@ -85,5 +92,6 @@ def keeping_fixed(X: Array, stepped: Array, free: np.ndarray) -> Array:
     if len(free) == len(X):
         return stepped
     out = copy(X)
-    out[free] = stepped[free]
+    rows = index_of(free)
+    out[rows] = stepped[rows]
     return out

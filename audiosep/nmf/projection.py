@@ -13,12 +13,12 @@ from .views import Data
 
 
 def project(
-    data: Data, W: np.ndarray, iterations: int, penalties: Sequence[Penalty] = (), solver: str = "auto"
+    data: Data, W: np.ndarray, iterations: int, penalties: Sequence[Penalty] = (), solver: str = "bold"
 ) -> np.ndarray:
     """H (rank, N) with data.V ≈ W @ H after so many `iterations`, for templates W (F, rank) that sum to one.
 
     `data.scale` is the caller's, so the floor and the `penalties` can mean the same in every block.
-    `solver` is as in `factorize`.
+    `solver` is as in `factorize`. Stored models and the trained refiner rely on the default's very steps.
     """
     rank = W.shape[1]
     method = choose_solver(solver, data, penalties)

@@ -1,13 +1,18 @@
-"""The formula that extrapolates multiplicative updates. It serves arrays, tensors and the kernels alike."""
+"""The formulas that extrapolate multiplicative updates. They serve arrays, tensors and the kernels alike."""
 
 from .arrays import Array
 
 LEAST_RATIO = 0.5
 MOST_RATIO = 2.0
+OVERSHOOT = 0.9  # at 1, components that share no rows would swing to and fro for ever
+STEERED_WEIGHT = 1.1
+MOST_MOMENTUM = 8  # times the step
+MOST_LIFT = 10  # times the step
 
 
-def bounded(ratio: Array) -> Array:
-    return ratio.clip(LEAST_RATIO, MOST_RATIO)
+def clip(x: Array, least: Array, most: Array) -> Array:
+    """Kernels replace it. Both bounds are numbers, or both are arrays."""
+    return x.clip(least, most)
 
 
 def carried(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float) -> Array:
@@ -16,6 +21,19 @@ def carried(X: Array, stepped: Array, previous: Array, weight: float, overshoot:
     `weight` repeats the change since `previous`, where the last step ended. `overshoot` repeats this
     step, which began at X.
     """
-    momentum = (bounded(stepped / previous) - 1) * weight + 1
-    repetition = (bounded(stepped / X) - 1) * overshoot + 1
+    momentum = (clip(stepped / previous, LEAST_RATIO, MOST_RATIO) - 1) * weight + 1
+    repetition = (clip(stepped / X, LEAST_RATIO, MOST_RATIO) - 1) * overshoot + 1
+    return stepped * momentum * repetition
+
+
+def steered(X: Array, stepped: Array, previous: Array, small: Array) -> Array:
+    """As `carried`, but an entry keeps its momentum only as far as its own step agrees, so it can keep all of it.
+
+    A multiplicative step is shortest where an entry is smallest, so those under `small` that rise repeat it more often.
+    """
+    step = clip(stepped / X, LEAST_RATIO, MOST_RATIO) - 1
+    rise = clip(step, 0, MOST_RATIO)
+    change = clip(stepped / previous, LEAST_RATIO, MOST_RATIO) - 1
+    momentum = clip(change, (step - rise) * MOST_MOMENTUM, rise * MOST_MOMENTUM) * STEERED_WEIGHT + 1
+    repetition = step * OVERSHOOT + rise * clip(small / stepped, 0, MOST_LIFT) + 1
     return stepped * momentum * repetition

@@ -10,7 +10,7 @@ from ..compute.tensors import to_numpy
 from ..compute.threads import parallel_map, using_threads
 from ..errors import InputError, check_choice, check_integer
 from .checks import as_floats, check_matrix, check_rank
-from .matrix import factorize
+from .matrix import factorize, penalty_of
 
 RANKS = range(1, 9)
 LOSS = "kl"  # from random starts it finds the same minimum far more often than IS
@@ -56,12 +56,23 @@ class RankSelection:
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """For each of a penalty's `weights`: the fit's relative error and its activations' sparsity."""
+    """For each of a penalty's `weights`: the fit's relative error, its activations' sparsity, and its two terms.
+
+    `divergence` is in V's own units. `unweighted_penalty` is what the swept penalty would add to the objective at a
+    weight of one, such as the activations' roughness for "smoothness".
+    """
 
     penalty: str
     weights: np.ndarray
     relative_error: np.ndarray
     sparsity: np.ndarray
+    divergence: np.ndarray
+    unweighted_penalty: np.ndarray
+
+    @property
+    def weighted_penalty(self) -> np.ndarray:
+        """What the swept penalty adds to each fit's objective."""
+        return self.weights * self.unweighted_penalty
 
 
 class _Attempt(NamedTuple):
@@ -156,10 +167,11 @@ def sweep_penalty(
     if not weights:
         raise InputError("values is empty: give the weights to try")
 
-    def attempt(weight: Any) -> tuple[float, float]:
+    def attempt(weight: Any) -> tuple[float, float, float, float]:
         fit = factorize(V, rank, **(options | {penalty: weight}))
-        return fit.relative_error, fit.sparsity
+        divergence = fit.cost[-1] - fit.penalty[-1]
+        return fit.relative_error, fit.sparsity, divergence, penalty_of(fit, penalty, options.get("graph"))
 
     with using_threads(threads):
-        errors, sparsities = np.array(parallel_map(attempt, weights)).T
-    return Sweep(penalty, np.array(weights), errors, sparsities)
+        measures = np.array(parallel_map(attempt, weights)).T
+    return Sweep(penalty, np.array(weights), *measures)

@@ -8,11 +8,11 @@ import numpy as np
 from ..errors import InputError, check_choice
 from . import steps
 from .arrays import Array
-from .momentum import BOLD, GEOMETRIC, LINEAR, NONE, Extrapolation
+from .momentum import BOLD, GEOMETRIC, LIFTED, LINEAR, NONE, STEERED, Extrapolation
 from .penalties import Penalty
 from .views import Data, Gradient
 
-SOLVERS = ("auto", "gentle", "mu", "hals", "als", "online")
+SOLVERS = ("auto", "bold", "gentle", "mu", "hals", "als", "online")
 
 # Takes a factor, its gradient, the rows that may move and the iteration's number.
 LeastSquaresStep = Callable[[Array, Gradient, np.ndarray, int], Array]
@@ -28,8 +28,7 @@ class Solver:
 def choose_solver(name: str, data: Data, penalties: Sequence[Penalty] = ()) -> Solver:
     """The solver of that name, unless it has no sound update for this loss and these penalties."""
     check_choice("solver", name, SOLVERS)
-    if penalties and not 0 <= data.beta <= 2:
-        raise InputError(f"{penalties[0].name} has no sound update for loss={data.beta:g}: use a β from 0 to 2")
+    check_penalties(data, penalties)
 
     if name == "mu":
         return Solver()
@@ -42,12 +41,23 @@ def choose_solver(name: str, data: Data, penalties: Sequence[Penalty] = ()) -> S
         _refuse_any(name, obstacles)
         return Solver(steps.hals if name == "hals" else steps.als)
     if not obstacles:
-        return Solver(steps.hals, LINEAR, templates_first=True)
+        step = steps.hasty_hals if name == "auto" else steps.hals
+        return Solver(step, LINEAR, templates_first=True)
 
     # Bold steps hold the columns' sums. Below β = 0, or where a penalty sets the scale, those have far to go.
     sums_move_slowly = data.beta < 0 or any(penalty.sets_scale for penalty in penalties)
-    extrapolation = GEOMETRIC if name == "gentle" or sums_move_slowly else BOLD
+    if name == "gentle" or sums_move_slowly:
+        extrapolation = GEOMETRIC
+    elif name == "bold" or not all(penalty.suits_least_squares for penalty in penalties):  # those tie entries together
+        extrapolation = BOLD
+    else:
+        extrapolation = LIFTED if data.beta >= 1 else STEERED  # below 1, a small entry can matter as much as any
     return Solver(extrapolation=extrapolation, templates_first=True)
+
+
+def check_penalties(data: Data, penalties: Sequence[Penalty]) -> None:
+    if penalties and not 0 <= data.beta <= 2:
+        raise InputError(f"{penalties[0].name} has no sound update for loss={data.beta:g}: use a β from 0 to 2")
 
 
 def _obstacles_to_least_squares(data: Data, penalties: Sequence[Penalty]) -> list[str]:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..compute.tensors import is_tensor
-from .arrays import Array, copy, double, floored, like, namespace, smallest
+from .arrays import Array, copy, double, floored, identity, index_of, namespace, smallest, solve
 from .losses import powers
 from .penalties import Pull, smoothed_ratio
-from .views import Gradient
+from .views import Gradient, in_fours, padded
 
 SWEEPS = 3
 CAUTIOUS_ITERATIONS = 6
+MOST_SWEEPS = 4
+ITERATIONS_PER_SWEEP = 3
 DAMPING = 1e-9  # of the diagonal, which keeps ALS solvable when two components are alike
 
 
@@ -46,14 +48,14 @@ def smoothed(H: Array, P: Array, Q: Array, weight: float, exponent: float) -> Ar
     xp = namespace(H)
     frames = H.shape[1]
     Q = xp.broadcast_to(Q, H.shape)
-    padded = xp.concatenate([H[:, :1], H, H[:, -1:]], axis=1)  # an end frame is its own neighbour
+    extended = xp.concatenate([H[:, :1], H, H[:, -1:]], axis=1)  # an end frame is its own neighbour
     for parity in range(min(2, frames)):
-        before = padded[:, parity:frames:2]
-        now = padded[:, parity + 1 : frames + 1 : 2]
-        after = padded[:, parity + 2 :: 2]
+        before = extended[:, parity:frames:2]
+        now = extended[:, parity + 1 : frames + 1 : 2]
+        after = extended[:, parity + 2 :: 2]
         ratio = smoothed_ratio(P[:, parity::2], Q[:, parity::2], before, now, after, weight)
         now[...] = floored(now * ratio**exponent)
-    return padded[:, 1:-1]
+    return extended[:, 1:-1]
 
 
 def penalised_least_squares(gradient: Gradient, pulls: Sequence[Pull]) -> Gradient:
@@ -62,7 +64,7 @@ def penalised_least_squares(gradient: Gradient, pulls: Sequence[Pull]) -> Gradie
     gram = gradient.gram
     for pull in pulls:
         if pull.ridge:
-            gram = gram + like(pull.ridge * np.eye(len(gram)), gram)
+            gram = gram + pull.ridge * identity(gram)
         else:
             P = P - pull.Q
     return Gradient(P, gram=gram)
@@ -74,7 +76,15 @@ def hals(X: Array, gradient: Gradient, rows: np.ndarray, iteration: int) -> Arra
     A sweep costs little beside the gradient, so it is repeated (Gillis & Glineur 2012). Not at first:
     fitting closely to the other factor while that is still a guess leads to worse minima.
     """
-    sweeps = 1 if iteration <= CAUTIOUS_ITERATIONS else SWEEPS
+    return _swept(X, gradient, rows, sweeps=1 if iteration <= CAUTIOUS_ITERATIONS else SWEEPS)
+
+
+def hasty_hals(X: Array, gradient: Gradient, rows: np.ndarray, iteration: int) -> Array:
+    """`hals` that adds its sweeps sooner, one by one."""
+    return _swept(X, gradient, rows, sweeps=min(1 + iteration // ITERATIONS_PER_SWEEP, MOST_SWEEPS))
+
+
+def _swept(X: Array, gradient: Gradient, rows: np.ndarray, sweeps: int) -> Array:
     if not is_tensor(X):
         return _hals_by_kernel(X, gradient, rows, sweeps)
     X = copy(X)
@@ -91,15 +101,15 @@ def als(X: Array, gradient: Gradient, rows: np.ndarray, iteration: int) -> Array
     Clipping can make things worse, so each column moves only if it gains, and HALS mends the rest.
     """
     xp = namespace(X)
-    free = rows.tolist()
+    free = index_of(rows)
     P = double(gradient.P)
     gram = double(gradient.gram)
     old = double(X)
 
     system = gram[free][:, free]
-    system = system + like(np.eye(len(free)), system) * system * DAMPING
+    system = system + identity(system) * system * DAMPING
     new = copy(old)
-    new[free] += xp.linalg.solve(system, (P - gram @ old)[free])
+    new[free] += solve(system, (P - gram @ old)[free])
     new = new.clip(min=smallest(X))
 
     cost_change = ((new - old) * (gram @ (new + old) / 2 - P)).sum(axis=0)
@@ -122,7 +132,11 @@ def _hals_by_kernel(X: np.ndarray, gradient: Gradient, rows: np.ndarray, sweeps:
     from .kernels import hals_sweeps
 
     X = np.array(X, order="C")
-    scratch = aligned((2, len(X)), X.dtype)
+    rank = len(X)
+    moves = np.zeros(rank, bool)
+    moves[rows] = True
+    gram = padded(gradient.gram, in_fours(rank), rank)
+    scratch = aligned((3, len(gram)), X.dtype)
     scratch.fill(0)
-    hals_sweeps(X, np.ascontiguousarray(gradient.P), gradient.gram, rows, sweeps, smallest(X), scratch)
+    hals_sweeps(X, np.ascontiguousarray(gradient.P), gram, moves, sweeps, smallest(X), scratch)
     return X

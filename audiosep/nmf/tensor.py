@@ -23,7 +23,7 @@ from .solvers import Solver, choose_solver
 from .starts import random_factor, with_unit_mean
 from .views import Data, Gradient
 
-SOLVERS = ("auto", "mu", "hals", "als")
+SOLVERS = ("auto", "bold", "mu", "hals", "als")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +51,7 @@ class TensorProblem:
     def evaluate(self, factors: Factors) -> Point:
         *others, H = factors
         gradient = self.columns_view.gradient(H, floored(khatri_rao(others)), costed=True)
-        return Point(factors, gradient.cost, gradient=gradient)
+        return Point(factors, float(gradient.cost), gradient=gradient)
 
     def step(self, point: Point, momentum: Momentum) -> Factors:
         *others, H = point.factors
@@ -90,7 +90,7 @@ def factorize_tensor(
     ----------
     T : A dense array or PyTorch tensor.
     rank : The number of outer products.
-    solver : "auto", "mu", "hals" or "als".
+    solver : "auto", "bold", "mu", "hals" or "als".
     loss, max_iter, tol, seed, restarts, threads, device : As in `factorize`.
 
     Examples

@@ -14,7 +14,7 @@ import numpy as np
 from ..compute.tensors import is_tensor
 from ..compute.threads import even_spans, parallel_map, thread_count
 from . import losses
-from .arrays import Array, double, is_sparse, like, namespace, row_sums, smallest, total
+from .arrays import Array, Number, double, is_sparse, like, namespace, row_sums, smallest, total
 
 CPU_TILE = 1 << 18  # entries
 GPU_TILE = 1 << 26
@@ -35,7 +35,7 @@ class Gradient(NamedTuple):
     P: Array
     Q: Array = None
     gram: Array = None  # (rank, rank)
-    cost: float = 0.0
+    cost: Number = 0.0
 
     def positive_part(self, X: Array) -> Array:
         """Q, also where it was left out."""
@@ -93,16 +93,16 @@ class View:
         return Gradient(P, Q, cost=cost)
 
     def loss(self, X: Array, Y: Array) -> float:
-        return self._sums(X, Y, costed=True).cost
+        return float(self._sums(X, Y, costed=True).cost)
 
     def _least_squares_gradient(self, X: Array, Y: Array, costed: bool) -> Gradient:
         xp = namespace(X)
-        gram = _gram(Y)
+        gram = _gram(Y) if costed else Y @ Y.T  # only the cost needs double precision
         P = self._sums(X, Y, costed=False).P
         cost = 0.0
         if costed:
             # ½‖V − U‖² = ½‖V‖² + ½‖U‖² − ⟨V, U⟩ spares a product, until cancellation spoils it.
-            cost = self._loss_of_silence + float((gram * _gram(X)).sum()) / 2 - total(P * X)
+            cost = float(self._loss_of_silence + (gram * _gram(X)).sum() / 2 - total(P * X))
             if cost < self._loss_of_silence * 10 * xp.finfo(X.dtype).eps ** 0.5:
                 cost = self.loss(X, Y)
         return Gradient(P, gram=xp.asarray(gram, dtype=X.dtype), cost=cost)
@@ -138,7 +138,7 @@ class TileView(View):
             needs_model = costed or not data.least_squares
             U = Y.T @ X[:, columns] + self.floor if needs_model else None
             if costed:
-                cost += total(self._weighted(losses.divergence(V, U, data.beta), columns))
+                cost = cost + total(self._weighted(losses.divergence(V, U, data.beta), columns))
             if data.least_squares:
                 P[:, columns] = Y @ V
             else:
@@ -169,8 +169,8 @@ class PanelView(View):
     def _sums(self, X: Array, Y: Array, costed: bool) -> Gradient:
         rank, columns = X.shape
         count, height, width = self._panels.shape
-        X = _padded(X, _in_fours(rank), count * width)
-        Y = _padded(Y, _in_fours(rank), height)
+        X = padded(X, in_fours(rank), count * width)
+        Y = padded(Y, in_fours(rank), height)
         out = np.empty((3, *X.shape), X.dtype)
         loss = (float(self.data.beta), self.floor, self._with_q, costed)
 
@@ -236,21 +236,24 @@ class SparseView(View):
 
 
 def _gram(X: Array) -> Array:
-    return double(X) @ double(X).T
+    X = double(X)
+    return X @ X.T  # BLAS sees that it is symmetric, and does half
 
 
 def _spans_for_threads(count: int, work: int) -> list[tuple[int, int]]:
     """range(count) cut into one span a thread. Spans share no sums, so the cut changes no result."""
-    threads = max(1, min(thread_count(), count, work // WORTH_A_THREAD))
+    if work < 2 * WORTH_A_THREAD:
+        return [(0, count)]
+    threads = min(thread_count(), count, work // WORTH_A_THREAD)
     return even_spans(count, threads)
 
 
-def _in_fours(size: int) -> int:
+def in_fours(size: int) -> int:
     """The kernel takes four rows at a time."""
     return 4 * math.ceil(size / 4)
 
 
-def _padded(X: np.ndarray, rows: int, columns: int) -> np.ndarray:
+def padded(X: np.ndarray, rows: int, columns: int) -> np.ndarray:
     out = np.zeros((rows, columns), X.dtype)
     out[: len(X), : X.shape[1]] = X
     return out
@@ -264,11 +267,11 @@ def _packed(V: np.ndarray, scale: float, floor: float) -> np.ndarray:
 
     rows, columns = V.shape
     width = BYTES // V.itemsize
-    panels = aligned((math.ceil(columns / width), _in_fours(rows)), V.dtype)
+    panels = aligned((math.ceil(columns / width), in_fours(rows)), V.dtype)
     number = V.dtype.type
 
     def fill(span: tuple[int, int]) -> None:
-        pack(V, number(scale), number(floor), panels, *span)
+        pack(V, number(scale), number(floor), panels, aligned((2, width), V.dtype), *span)
 
     parallel_map(fill, _spans_for_threads(len(panels), V.size * PACKING_WORK))
     return panels

@@ -20,7 +20,7 @@ def low_rank(magnitudes: np.ndarray, iterations: int) -> np.ndarray:
     """Each place's `magnitudes`, as an NMF explains them after so many `iterations`."""
     models = np.empty(magnitudes.shape, np.float32)
     for place in range(magnitudes.shape[1]):
-        fit = factorize(magnitudes[:, place], RANK, "kl", max_iter=iterations, tol=0)
+        fit = factorize(magnitudes[:, place], RANK, "kl", solver="bold", max_iter=iterations, tol=0)
         models[:, place] = fit.W @ fit.H
     return models
 

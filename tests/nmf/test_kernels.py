@@ -1,14 +1,14 @@
 """Each compiled kernel beside a plain NumPy twin. The twin of `dense_gradient` is in test_views.py."""
 
 import numpy as np
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 
 from audiosep.compute.jit import aligned
 from audiosep.compute.lanes import BYTES
 from audiosep.nmf import kernels, steps
-from audiosep.nmf.ratios import carried
+from audiosep.nmf.ratios import carried, steered
 from audiosep.nmf.views import Data, Gradient
 
 ranks = st.integers(1, 9)
@@ -27,13 +27,14 @@ def assert_close(ours, plain):
 
 
 @given(sizes, sizes, dtypes, st.sampled_from("CF"))
+@example(150, 150, np.float32, "F")
 def test_pack(rows, columns, dtype, order):
     (V,) = positive(dtype, (rows, columns))
     width = BYTES // V.itemsize
     padded = np.pad(V, ((0, -rows % 4), (0, -columns % width)))
     plain = np.stack(np.hsplit(padded / 3 + 0.5, padded.shape[1] // width))
     panels = aligned(plain.shape[:2], dtype)
-    kernels.pack(np.asarray(V, order=order), dtype(3), dtype(0.5), panels, 0, len(panels))
+    kernels.pack(np.asarray(V, order=order), dtype(3), dtype(0.5), panels, aligned((2, width), dtype), 0, len(panels))
     assert_close(panels, plain)
 
 
@@ -67,6 +68,15 @@ def test_carry(rank, columns, dtype, overshoot):
     ours = np.empty_like(X)
     kernels.carry(X, stepped, previous, 0.6, overshoot, 1e-15, ours)
     assert_close(ours, plain)
+
+
+@given(ranks, st.integers(64, 200), dtypes, st.sampled_from([0.0, 0.5]))
+def test_steer(rank, columns, dtype, lift):
+    X, stepped, previous = positive(dtype, *[(rank, columns)] * 3)
+    plain = steered(X, stepped, previous, lift * stepped.mean(axis=0))
+    ours = np.empty_like(X)
+    kernels.steer(X, stepped, previous, lift, 1e-15, ours)
+    assert_close(ours, plain * stepped.sum(axis=0) / plain.sum(axis=0))
 
 
 @given(ranks, sizes, dtypes, st.booleans())

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audiosep import factorize
-from audiosep.nmf.momentum import BOLD, GEOMETRIC
+from audiosep.nmf.momentum import BOLD, GEOMETRIC, STEERED
 
 from support import planted
 
@@ -33,11 +33,21 @@ def test_extrapolation_beats_plain_updates(loss):
 def test_bold_steps_need_far_fewer_iterations(loss, seed):
     rng = np.random.default_rng(seed)
     data = rng.gamma(0.5, size=(80, 12)) @ rng.gamma(0.5, size=(12, 100)) * rng.gamma(50, 0.02, (80, 100))
-    bold, gentle, plain = (
-        factorize(data, 12, loss, solver=solver, max_iter=count, tol=0).cost[-1]
-        for solver, count in [("auto", 25), ("gentle", 35), ("mu", 100)]
+    auto, bold, gentle, plain = (
+        factorize(data, 12, loss, solver=solver, init="random", max_iter=count, tol=0).cost[-1]
+        for solver, count in [("auto", 20), ("bold", 25), ("gentle", 35), ("mu", 100)]
     )
-    assert bold < min(gentle, plain)
+    assert max(auto, bold) < min(gentle, plain)
+
+
+def test_an_entry_loses_its_momentum_when_its_step_turns():
+    previous = np.ones((2, 2))
+    stepped = np.array([[1.2, 1.2], [1.0, 1.0]])
+    X = np.array([[1.1, 1.25], [1.0, 1.0]])
+    moved = STEERED.move(X, stepped, previous, 1.0)
+    repeated = 1.2 * (1 + 0.9 * (1.2 / X[0] - 1))
+    np.testing.assert_allclose(moved[0] / moved[1], repeated * [1 + 1.1 * 0.2, 1])
+    np.testing.assert_allclose(moved.sum(axis=0), 2.2)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -59,5 +59,38 @@ def test_separation(device):
     assert audiosep.score(expected, ours).si_sdr.min() > 30
 
 
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("loss", ["is", "kl", "frobenius"])
+def test_convolutive_factorisation(device, loss):
+    options = {"loss": loss, "sparsity": 0.1, "max_iter": 8}
+    fit = audiosep.factorize_convolutive(torch.tensor(V, device=device), 2, 4, **options)
+    expected = audiosep.factorize_convolutive(V, 2, 4, **options)
+    np.testing.assert_allclose(fit.reconstruct([1]).cpu(), expected.reconstruct([1]), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"loss": "is", "smoothness": 0.1},
+        {"loss": "kl", "sparsity": 0.1, "l2": 1, "orthogonality": 1},
+        {"loss": "kl", "W": V[:, :2], "fixed": True},
+        {"loss": "frobenius", "solver": "als"},
+    ],
+)
+def test_an_iteration_waits_for_the_device_once(options):
+    """These calls bring a result to the host, or send data to the device."""
+    waiting = {"__float__", "__bool__", "__int__", "item", "tolist", "numpy", "new_tensor", "linalg_solve"}
+    counts = [0]
+
+    class Counter(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            counts[-1] += function.__name__ in waiting
+            return function(*args, **(kwargs or {}))
+
+    with Counter():
+        audiosep.factorize(torch.tensor(V), 3, max_iter=4, progress=lambda *_: counts.append(0), **options)
+    assert counts[1:-1] == [1, 1, 1]
+
+
 def test_a_missing_device_is_one_line(refused):
     assert "no such device" in refused("separate", "mix.wav", "--device", "cuda:99")

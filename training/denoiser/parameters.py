@@ -43,7 +43,7 @@ def first_parameters(speech: np.ndarray) -> dict[str, Tensor]:
     """Random layers, and templates from a plain factorisation of `speech` (frames, bins)."""
     V = magnitudes(speech[::12]) + 1e-4
     V /= np.sqrt(V.sum(axis=1, keepdims=True))  # so that quiet frames count, too
-    templates = audiosep.factorize(V.T, SPEECH_RANK, "kl", init="kmeans", max_iter=30).W.T
+    templates = audiosep.factorize(V.T, SPEECH_RANK, "kl", solver="bold", init="kmeans", max_iter=30).W.T
     rank = SPEECH_RANK + TRANSIENT_RANK
     parameters = {
         "speech": torch.log(torch.tensor(templates) + 1e-5) / TEMPLATE_SCALE,
