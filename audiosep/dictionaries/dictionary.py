@@ -8,7 +8,7 @@ import hashlib
 import heapq
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,6 +71,11 @@ class Dictionary:
         """Identifies the content, whatever file it came from."""
         settings = f"{self.sr} {self.n_fft} {self.hop_length}"
         return hashlib.sha256(settings.encode() + self.patches.tobytes()).hexdigest()
+
+    def one_of(self, count: int) -> "Dictionary":
+        """The part that is used when `count` dictionaries share a fit. Any first part is a fair draw too."""
+        most = max(MAX_RANK // count, 1)
+        return self if self.rank <= most else replace(self, patches=self.patches[:most].copy())
 
     def templates_for(self, sr: int, n_fft: int) -> np.ndarray:
         """`templates` on the bins of another sample rate `sr` and window `n_fft`."""

@@ -90,7 +90,8 @@ class SeparateJob:
 
     def _dictionaries(self) -> dict[str, Dictionary]:
         names = check_names(path.stem for path in self.dictionaries) if self.dictionaries else ()
-        return dict(zip(names, map(Dictionary.load, self.dictionaries), strict=True))
+        loaded = (Dictionary.load(path).one_of(len(names)) for path in self.dictionaries)
+        return dict(zip(names, loaded, strict=True))
 
 
 def regroup_folder(

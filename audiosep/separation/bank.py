@@ -62,9 +62,11 @@ class Bank:
         """The modelled power, (groups, bands, frames), of the components weighted by membership (groups, rank)."""
         lags = self.templates.reshape(self.span, -1, self.rank)
         shifted = _shifted(H, self.span)[::-1]  # each frame hears the ends of earlier templates
-        parts = (lags[0] * membership[:, None, :]) @ shifted[0]
-        for W, activations in zip(lags[1:], shifted[1:], strict=True):
-            parts += (W * membership[:, None, :]) @ activations
+        parts = np.zeros((len(membership), lags.shape[1], H.shape[1]), np.result_type(lags, H, membership))
+        for part, weights in zip(parts, membership, strict=True):
+            members = np.flatnonzero(weights)  # of many dictionaries, a group has only its own
+            for W, activations in zip(lags, shifted, strict=True):
+                part += (W[:, members] * weights[members]) @ activations[members]
         return self.domain.to_power(parts)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...dictionaries.dictionary import MAX_RANK, SPAN, Dictionary
+from ...dictionaries.dictionary import SPAN, Dictionary
 from ...signal.bands import regrid
 from ..bank import Bank, observed
 from ..sampling import Sample
@@ -25,8 +25,7 @@ class KnownFit(NamedTuple):
 
 def fit_known(sample: Sample, dictionaries: Sequence[Dictionary], k: int, rank: int | None, fitter: Fitter) -> KnownFit:
     """`rank` counts the free templates. Dictionaries hold magnitudes, so IS gives way to KL."""
-    most = MAX_RANK // len(dictionaries)  # any first part of a dictionary is a fair draw too
-    known = [_templates(dictionary, sample)[:, :most] for dictionary in dictionaries]
+    known = [_templates(dictionary.one_of(len(dictionaries)), sample) for dictionary in dictionaries]
     sizes = [templates.shape[1] for templates in known]
     free_rank = rank or FREE_RANK * (k - len(dictionaries))
     total_rank = sum(sizes) + free_rank
