@@ -32,12 +32,19 @@ def test_plots_use_given_axes_and_leave_global_state_alone():
     )
 
 
-def test_convergence_tells_fit_from_penalty():
-    fit = audiosep.factorize(planted()[0], 2, smoothness=0.1)
-    total, loss, penalty = (ax.lines[0].get_ydata() * fit.cost[-1] for ax in plots.plot_convergence(fit).axes)
-    assert total == pytest.approx(fit.cost)
-    assert penalty == pytest.approx(fit.penalty)
-    assert loss + penalty == pytest.approx(total)
+def test_convergence_shows_which_fits_have_settled():
+    V = planted(noise=0.1)[0]
+    done = audiosep.factorize(V, 2, smoothness=0.1)
+    cut = audiosep.factorize(V, 3, init="random", max_iter=8)
+    unmoved = audiosep.factorize(V * 0, 1, max_iter=0)
+    figure = plots.plot_convergence([("done", done), ("cut", cut), ("unmoved", unmoved)])
+    falls, _, penalties = figure.axes
+    assert falls.get_title() == "1 converged, 2 stopped at the limit"
+    assert [line.get_marker() for line in falls.lines] == ["o", "x", "x"]
+    assert falls.lines[0].get_ydata()[-1] <= -4 < falls.lines[1].get_ydata()[-1]
+    assert 10 ** falls.lines[1].get_ydata()[-1] == pytest.approx((cut.cost[3] / cut.cost[8] - 1) / 5)
+    assert penalties.lines[0].get_ydata() * done.cost == pytest.approx(done.penalty)
+    assert figure._repr_png_()
 
 
 def test_a_notebook_gets_players_and_names_stay_text():

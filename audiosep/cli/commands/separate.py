@@ -33,7 +33,12 @@ from ..options import LOSS, PATH, SEPARATED
     show_default="several fits, pooled",
     help="One fit of this many components. With as many as -k, each is a source.",
 )
-@click.option("--loss", type=LOSS, default=Settings.loss, help="Itakura-Saito, Kullback-Leibler or least squares.")
+@click.option(
+    "--loss",
+    type=LOSS,
+    default=Settings.loss,
+    help="Itakura-Saito, Kullback-Leibler or least squares. A blind fit with `is` or `frobenius` starts from a KL fit.",
+)
 @click.option("--smoothness", type=float, default=Settings.smoothness, help="Weight on activations changing slowly.")
 @click.option("--sparsity", type=float, default=Settings.sparsity, help="Weight on the activations' L1 norm.")
 @click.option(
