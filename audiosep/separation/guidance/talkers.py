@@ -15,8 +15,9 @@ from .context import GUARD
 from .hearing import Hearing
 
 VOICE = KINDS.index("voice")
-OWN_CONTRAST = 5  # a label's own sound has at least so many times more power inside its marks than outside
-LEAST_SPEECH = 0.2  # of the power in a talker's marks
+# These two are of the power in a label's marks.
+LEAST_SPEECH = 0.5
+OWN_SOUND = 0.1  # in what else it has, beyond twice the level of that outside its marks
 COVERAGE = 0.8  # of the speech lies in the talkers' marks; with less, they mark sounds beside the speech
 SHARPNESS = 1.5
 
@@ -32,9 +33,9 @@ def find_talkers(hearings: Sequence[Hearing], memberships: Sequence[np.ndarray],
         is_unmarked = ~gate.nears(frames, GUARD)
         if not is_marked.any() or not is_unmarked.any():
             continue
-        has_speech = speech[is_marked].sum() > LEAST_SPEECH * total[is_marked].sum()
-        is_audible = other[is_marked].sum() > 0.05 * total[is_marked].sum()
-        has_own_sound = is_audible and other[is_marked].mean() > OWN_CONTRAST * other[is_unmarked].mean()
+        level = total[is_marked].mean()
+        has_speech = speech[is_marked].mean() > LEAST_SPEECH * level
+        has_own_sound = other[is_marked].mean() - 2 * other[is_unmarked].mean() > OWN_SOUND * level
         if has_speech and not has_own_sound:
             talkers.append(label)
             is_covered |= ~is_unmarked
