@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .denoising import Denoiser, denoise, split_noise
-from .dictionaries.dictionary import Dictionary, learn
+from .dictionaries.dictionary import Dictionary
 from .errors import InputError, InputWarning
 from .io import load, save
-from .jobs.in_memory import separate
+from .jobs.in_memory import learn, separate
 from .jobs.result import Separation
 from .nmf import (
     Fit,

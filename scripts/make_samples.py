@@ -1,4 +1,4 @@
-"""Make the bundled samples: music from FluidSynth, speech from Piper, synthetic room noise and a simulated room."""
+"""Make the bundled samples: music from FluidSynth, speech from Piper, and synthetic noise, a room and a bird."""
 
 from __future__ import annotations
 
@@ -70,6 +70,8 @@ ROOM = (6.0, 4.5, 2.8)
 MICROPHONES = ((2.9, 2.0, 0.9), (3.1, 2.0, 0.9))
 SEATS = {"first": (2.2, 2.8, 1.2), "second": (3.7, 3.0, 1.2)}
 REVERBERATION_SECONDS = 0.35
+DAWN_SECONDS = 12
+SONG_STARTS = (1.0, 3.9, 6.4, 9.8)
 
 
 def pitch(name: str) -> int:
@@ -203,6 +205,35 @@ def write_meeting(out: Path) -> None:
     write_mixture(out / "meeting", talkers, SPEECH_RATE)
 
 
+def warble(rng: np.random.Generator) -> Audio:
+    """A second of quick whistles, each sliding through its own part of 2.5 to 6 kHz."""
+    notes = []
+    while sum(map(len, notes)) < MUSIC_RATE:
+        time = np.arange(round(rng.uniform(0.06, 0.16) * MUSIC_RATE)) / MUSIC_RATE
+        hertz = np.geomspace(*rng.uniform(2500, 6000, 2), len(time)) * (1 + 0.03 * np.sin(2 * np.pi * 45 * time))
+        notes.append(np.sin(2 * np.pi * np.cumsum(hertz) / MUSIC_RATE) * np.hanning(len(time)) ** 0.5)
+        notes.append(np.zeros(round(0.03 * MUSIC_RATE)))
+    return np.concatenate(notes)
+
+
+def write_dawn(out: Path) -> None:
+    """A bird sings four times over wind and a passing engine, and marks give each song."""
+    rng = np.random.default_rng(1)
+    time = np.arange(DAWN_SECONDS * MUSIC_RATE) / MUSIC_RATE
+    songs = {start: warble(rng) for start in SONG_STARTS}
+    bird = np.sum([placed(song, MUSIC_RATE, DAWN_SECONDS, start) for start, song in songs.items()], axis=0)
+
+    gusts = 1 + 0.4 * np.sin(2 * np.pi * 0.23 * time) + 0.2 * np.sin(2 * np.pi * 0.61 * time)
+    wind = unit(signal.sosfilt(signal.butter(1, 400, fs=MUSIC_RATE, output="sos"), rng.standard_normal(len(time))))
+    turns = np.cumsum(62 - 5 * np.tanh(time - 6)) / MUSIC_RATE
+    engine = unit(signal.sawtooth(2 * np.pi * turns) / (1 + ((time - 6) / 2) ** 2))
+    write_mixture(out / "dawn", {"bird": unit(bird), "rest": 2 * wind * gusts + engine}, MUSIC_RATE)
+
+    marks = [f"{start:.6f}\t{start + len(song) / MUSIC_RATE:.6f}\tbird\n" for start, song in songs.items()]
+    (out / "dawn.txt").write_text("".join(marks), newline="\n")
+    (out / "dawn-first.txt").write_text(marks[0], newline="\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soundfont", type=Path, default=Path("/usr/share/sounds/sf2/FluidR3_GM.sf2"))
@@ -234,6 +265,7 @@ def main() -> None:
     write_sources(out / "examples", {"voice": say(voice, SPEECH_EXAMPLE, 6.5, start=0)}, SPEECH_RATE)
 
     write_meeting(out)
+    write_dawn(out)
 
 
 if __name__ == "__main__":

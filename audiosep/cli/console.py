@@ -9,7 +9,7 @@ from typing import Any
 
 from ..io.text import printable
 from ..jobs import Outcome
-from ..output.folder import MODEL, PICTURES, RECORD
+from ..output.folder import FOUND, MODEL, PICTURES, RECORD
 from ..separation.settings import AUTO
 
 ABSENT = 0.001  # of the energy
@@ -98,6 +98,9 @@ def _tell_folder(folder: Path, details: dict[str, Any]) -> None:
         channel = f", from channel {source['channel']}" if "channel" in source else ""
         say(f"  {source['file']:16} {_describe(source, settings.get('stems', ()))}{channel}")
     pictures = PICTURES if settings["plots"] else ()
+    if "found" in details:
+        counts = ", ".join(f"{count} of {label}" for label, count in details["found"].items())
+        say(f"  {FOUND:16} has the marks, with the examples: {counts}")
     say(f"  {', '.join([*pictures, RECORD, MODEL])}")
 
 

@@ -10,12 +10,10 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.tensors import is_tensor
-from ..compute.threads import using_threads
 from ..errors import InputError, check_integer
 from ..io import Recording, replacing
 from ..io.archive import reading_archive, write_archive
@@ -101,28 +99,6 @@ class _Moment(NamedTuple):
     patch: np.ndarray  # (SPAN, bins), not yet transposed
     sr: int
     semitones: float
-
-
-def learn(
-    audio: Any, sr: int, *, rank: int = RANK, seed: int = 0, axis: int | None = None, threads: int | None = None
-) -> Dictionary:
-    """A dictionary of a sound, from examples of it alone.
-
-    Parameters
-    ----------
-    audio : (samples,), (channels, samples) or (samples, channels), or a list of such arrays.
-    sr : The sample rate.
-    rank : The most templates to keep.
-    seed : Of the draw.
-    axis : Which axis is time; by default the longer.
-    threads : Defaults to the CPUs available. It never changes the result.
-    """
-    first = audio[0] if isinstance(audio, list | tuple) and audio else None
-    is_list_of_clips = isinstance(first, np.ndarray) or is_tensor(first)
-    clips = audio if is_list_of_clips else [audio]
-    recordings = (Recording.from_array(clip, sr, axis)[0] for clip in clips)
-    with using_threads(threads):
-        return learn_from(recordings, rank, seed)
 
 
 def learn_from(recordings: Iterable[Recording], rank: int = RANK, seed: int = 0) -> Dictionary:

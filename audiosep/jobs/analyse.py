@@ -1,6 +1,6 @@
 """The jobs that make no audio: learning a dictionary, and choosing a rank."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from ..dictionaries.dictionary import Dictionary, learn_from
 from ..errors import InputError
 from ..io import Recording, replacing
+from ..io.names import folded
+from ..marks import Marks, check_shared_marks, find_marks_file, read_marks
 from ..nmf import RankSelection, select_rank
 from ..output.claim import claiming
 from ..output.records import record_of
@@ -16,6 +18,7 @@ from ..separation.passages import Survey
 from ..separation.sampling import RECORDING_FRAMES, Sampler
 from ..signal.stft import Framing
 from ..spatial import Nowhere
+from .examples import chosen_label, marked_sound
 from .job import Excerpt
 
 
@@ -24,6 +27,7 @@ def learn_files(
     output: Path,
     *,
     excerpt: Excerpt,
+    marks: Path | None = None,
     rank: int,
     seed: int,
     overwrite: bool,
@@ -31,23 +35,43 @@ def learn_files(
 ) -> Dictionary:
     """Learn a dictionary from the same `excerpt` of each of `files`, and save it as `output`.
 
+    `marks` is a marks file, or a folder with one for each. Of several labels, it learns the one named like `output`.
     `rank` and `seed` are as in `learn`, and `overwrite` lets it replace a file.
     `on_file` hears of each example once it is read, with its warning if there is one.
     """
-    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+    if marks:
+        check_shared_marks(marks, len(files))
+    marks_files = {file: find_marks_file(marks, file) for file in files} if marks else {}
+    if output.exists() and any(file.exists() and output.samefile(file) for file in (*files, *marks_files.values())):
         raise InputError(f"{output} is an input, and would be overwritten: choose another output")
     if output.exists() and not overwrite:
         raise InputError(f"{output} is in the way: use --overwrite, or choose another output")
 
+    marked = {file: read_marks(path, file) for file, path in marks_files.items()}
+    labels = _labels_to_learn(marked, output.stem)
+
     def recordings() -> Iterator[Recording]:
-        for recording in map(excerpt.of, files):
-            yield recording
+        for file in files:
+            recording = excerpt.of(file)
+            if not marks:
+                yield recording
+            elif file in labels:
+                yield marked_sound(recording, marked[file], labels[file], seed)
             on_file(recording.warning)
 
     with replacing(output) as partial:
         dictionary = learn_from(recordings(), rank, seed)
         dictionary.save(partial)
     return dictionary
+
+
+def _labels_to_learn(marked: Mapping[Path, Marks], name: str) -> dict[Path, str]:
+    """One label, as each file that has it spells it."""
+    if not marked:
+        return {}
+    spellings = {folded(label): label for marks in marked.values() for label in marks}
+    wanted = chosen_label(list(spellings.values()), name, "name the dictionary after the one to learn")
+    return {file: label for file, marks in marked.items() for label in marks if folded(label) == folded(wanted)}
 
 
 def rank_recording(

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..io.names import with_ending
+from ..marks import check_shared_marks
 from .inputs import find_recordings, mirrored
 from .job import Job, Outcome
+from .separate import SeparateJob
 
 IN_FLIGHT = 256  # files handed to an executor at a time
 ABANDONED = "the scheduler or its pool stopped before this file was done: run again with --resume"
@@ -36,6 +38,8 @@ def process_files(
 def plan(job: Job, inputs: list[Path], folder: Path) -> list[Task]:
     """Each recording in `inputs`, with the output that `job` will give it under `folder`."""
     files = find_recordings(inputs, besides=[folder, *job.needs])
+    if isinstance(job, SeparateJob) and job.marks:
+        check_shared_marks(job.marks, len(files))
     outputs = mirrored(files, inputs, folder, job.endings)
     sources = {file.resolve() for file in files}
     for output in outputs:

@@ -1,14 +1,19 @@
-"""`separate`: from an array to arrays."""
+"""`separate` and `learn`: from arrays, and to no file."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from ..compute.tensors import is_tensor
 from ..compute.threads import using_threads
-from ..dictionaries.dictionary import Dictionary
+from ..dictionaries.dictionary import RANK, Dictionary, learn_from
+from ..errors import InputError
 from ..io import Recording
-from ..marks import given_marks
+from ..marks import Marks, given_marks
 from ..separation import Request, Settings, learn_model
+from .examples import chosen_label, marked_sound
 from .result import Origin, Separation
 
 
@@ -81,3 +86,43 @@ def separate(
     with using_threads(threads):
         model = learn_model(recording, request)
         return Separation(model, origin, began, loudest_first=request.is_blind, progress=progress)
+
+
+def learn(
+    audio: Any,
+    sr: int,
+    *,
+    marks: Any = None,
+    label: str | None = None,
+    rank: int = RANK,
+    seed: int = 0,
+    axis: int | None = None,
+    threads: int | None = None,
+) -> Dictionary:
+    """A dictionary of a sound, from examples of it alone, or from where it is marked.
+
+    Parameters
+    ----------
+    audio : (samples,), (channels, samples) or (samples, channels), or a list of such arrays.
+    sr : The sample rate.
+    marks : Where the sound is heard in one clip, as in `separate`. What lies under it is left out.
+    label : Which sound to learn, if the marks have several.
+    rank : The most templates to keep.
+    seed : Of the draw.
+    axis : Which axis is time; by default the longer.
+    threads : Defaults to the CPUs available. It never changes the result.
+    """
+    first = audio[0] if isinstance(audio, list | tuple) and audio else None
+    is_list_of_clips = isinstance(first, np.ndarray) or is_tensor(first)
+    clips = audio if is_list_of_clips else [audio]
+    recordings: Iterable[Recording] = (Recording.from_array(clip, sr, axis)[0] for clip in clips)
+    with using_threads(threads):
+        if marks is not None:
+            recordings = _marked_sounds(list(recordings), given_marks(marks), label, seed)
+        return learn_from(recordings, rank, seed)
+
+
+def _marked_sounds(recordings: list[Recording], marks: Marks, label: str | None, seed: int) -> Iterator[Recording]:
+    if len(recordings) > 1:
+        raise InputError(f"there are {len(recordings)} clips, but marks are for one: join the clips, or give one")
+    yield marked_sound(recordings[0], marks, chosen_label(list(marks), label, "choose one with label="), seed)

@@ -1,6 +1,7 @@
 """Finding a recording's marks file, reading it, and writing one."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Mapping
@@ -36,7 +37,7 @@ def read_marks(path: Path, recording: Path | None = None) -> Marks:
 def decode_marks(content: bytes, name: str, recording: Path | None = None) -> Marks:
     """As `read_marks`, from the `content` of a file that messages call `name`."""
     entries = read_entries(_decode(content, name), name)
-    if len({folded(entry.recording) for entry in entries} - {""}) > 1:
+    if len(_recordings_of(entries)) > 1:
         entries = _entries_of(recording, entries)
     return Marks.gathered((entry.label, entry.mark) for entry in entries)
 
@@ -44,7 +45,7 @@ def decode_marks(content: bytes, name: str, recording: Path | None = None) -> Ma
 def check_marks_path(given: Path) -> None:
     """Refuse a marks file that no recording could use. A folder's files are read as they are needed."""
     if not given.is_dir():
-        read_entries(_decode(_read(given), str(given)), str(given))
+        _entries_in(given)
 
 
 def find_marks_file(given: Path, recording: Path) -> Path:
@@ -65,6 +66,12 @@ def find_marks_file(given: Path, recording: Path) -> Path:
     raise InputError(f"{given} has no marks for {recording}: add {recording.stem}.txt, .csv, .tsv or .rttm")
 
 
+def check_shared_marks(given: Path, recordings: int) -> None:
+    """One file serves several recordings only if it says whose each mark is."""
+    if recordings > 1 and not given.is_dir() and len(_recordings_of(_entries_in(given))) < 2:
+        raise InputError(f"{given} marks one recording, but there are {recordings}: give a folder with a file for each")
+
+
 def as_audacity_labels(marks: Marks) -> str:
     """The text of a label file. The first mark of each label comes first, which keeps the labels' order."""
     firsts = [(own[0], label) for label, own in marks.items() if own]
@@ -73,7 +80,8 @@ def as_audacity_labels(marks: Marks) -> str:
     for mark, label in firsts + others:
         lines.append(f"{mark.start:.6f}\t{mark.end:.6f}\t{label}\n")
         if mark.is_box:
-            lines.append(f"\\\t{mark.low:.6f}\t{mark.high:.6f}\n")
+            high = mark.high if math.isfinite(mark.high) else -1
+            lines.append(f"\\\t{mark.low:.6f}\t{high:.6f}\n")
     return "".join(lines)
 
 
@@ -104,3 +112,11 @@ def _entries_of(recording: Path | None, entries: list[Entry]) -> list[Entry]:
         missing = f", and none of {recording.name}" if recording else ""
         raise InputError(f"{other.mark.where}: the file has several recordings' marks{missing}: keep one recording's")
     return own
+
+
+def _entries_in(path: Path) -> list[Entry]:
+    return read_entries(_decode(_read(path), str(path)), str(path))
+
+
+def _recordings_of(entries: list[Entry]) -> set[str]:
+    return {folded(entry.recording) for entry in entries} - {""}

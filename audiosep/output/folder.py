@@ -154,7 +154,9 @@ class ResultFolder:
         }
         if self._channels:
             columns["channel"] = [self._channels[index] + 1 for index in rendered.order]
+        counts = {label: len(marks) for label, marks in model.marks.items()}
         return {
+            **({"found": counts} if FOUND in self._other_files else {}),
             "settings": self.settings,
             "sources": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
             "regrouped": self._is_regrouped,

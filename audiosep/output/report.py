@@ -33,14 +33,14 @@ def report(
     """One page that needs only the `audio_files` and convergence.png beside it."""
     mixture = overview.mixture
     top = plots.ceiling(mixture, model.bands)
-    low, high = plots.hz_range(model.bands)
+    low, high = plots.joint_hz_range(model.bands, overview.power)
     sources = [
         {
             **described,
             "file": printable(file),
             "url": quote(file, errors="surrogateescape"),
             "share": float(overview.shares[index]),
-            "image": _uri("image/png", plots.thumbnail(overview.power[index], model.bands, top)),
+            "image": _uri("image/png", plots.thumbnail(overview.power[index], model.bands, top, (low, high))),
             **describe_components(model, index, overview.shares[index], overview.activations, SHOWN),
         }
         for index, (described, file) in enumerate(zip(describe_sources(model), audio_files, strict=True))
@@ -48,7 +48,7 @@ def report(
     data = {
         "recording": describe_recording(recording),
         "range": {"low": low, "high": high},
-        "mixture": _uri("image/png", plots.thumbnail(mixture, model.bands, top)),
+        "mixture": _uri("image/png", plots.thumbnail(mixture, model.bands, top, (low, high))),
         "sources": sources,
         "marks": describe_marks(model.marks.labelled),
         "settings": _in_words(settings),

@@ -2,11 +2,12 @@
 
 from .canvas import png, write_png
 from .curves import plot_convergence, plot_rank_selection, plot_sweep
-from .spectra import ceiling, hz_range, on_log_rows, plot_before_after, plot_sources, thumbnail
+from .spectra import ceiling, hz_range, joint_hz_range, on_log_rows, plot_before_after, plot_sources, thumbnail
 
 __all__ = [
     "ceiling",
     "hz_range",
+    "joint_hz_range",
     "on_log_rows",
     "plot_before_after",
     "plot_convergence",

@@ -1,14 +1,18 @@
 """Pictures of sound, on a logarithmic frequency axis."""
 
 import io
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import cycle, pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
+from ..io.names import folded
+from ..marks import Mark
 from ..separation import Model, Overview
 from ..signal.bands import Bands
 from .canvas import grid, literal
@@ -17,11 +21,22 @@ ROWS = 200
 RANGE = 70  # dB
 MOST_SOURCES = 12
 MOST_COMPONENTS = 3  # drawn for each source
-TICKS = {1: "1", 10: "10", 100: "100", 1000: "1k", 10_000: "10k", 100_000: "100k"}
+MOST_TICKS = 5
+MARK_COLOURS = ("cyan", "lime", "white", "deepskyblue", "yellow", "hotpink")  # that show on the spectrograms' own
+
+# A picture that suits a sound leaves out this share of its energy below, and above it what is this far down.
+LEFT_BELOW = 0.02
+FAINT = 1e-5
+HEADROOM = 1.5  # as a ratio of frequencies, at each end
+NARROWEST = 4
+
+Hz = tuple[float, float]  # the lowest and the highest frequency in a picture
 
 
 def plot_sources(model: Model, overview: Overview, *, title: str = "", axes: Any = None) -> Figure:
     """The mixture, then each source's spectrogram with its strongest templates and activations.
+
+    Each is drawn over the frequencies that suit it. Any marks are outlined.
 
     Parameters
     ----------
@@ -39,18 +54,25 @@ def plot_sources(model: Model, overview: Overview, *, title: str = "", axes: Any
     bands = model.bands
     seconds = overview.seconds
     top = ceiling(overview.mixture, bands)
-    _draw_spectrogram(rows[0, 0], overview.mixture, bands, seconds, top, "mixture")
+    ranges = [hz_range(bands, power) for power in overview.power]
+    widest = joint_hz_range(bands, overview.power)
+    _draw_spectrogram(rows[0, 0], overview.mixture, bands, seconds, top, "mixture", widest)
     for ax in rows[0, 1:]:
         ax.set_axis_off()
 
-    templates = on_log_rows(model.templates, bands)
     strengths = model.membership * overview.component_energies
     for source, (spectrogram_panel, template_panel, activation_panel) in enumerate(rows[1:]):
         name = f"{model.titles[source]} ({overview.shares[source]:.0%})"
         components = _strongest(strengths[source])
-        _draw_spectrogram(spectrogram_panel, overview.power[source], bands, seconds, top, name)
-        _draw_templates(template_panel, templates, components)
+        _draw_spectrogram(spectrogram_panel, overview.power[source], bands, seconds, top, name, ranges[source])
+        _draw_templates(template_panel, on_log_rows(model.templates[:, components], bands, ranges[source]))
         _draw_activations(activation_panel, overview.activations, components, seconds)
+
+    sources = {folded(name): source for source, name in enumerate(model.names[:count])}
+    for (label, marks), colour in zip(model.marks.items(), cycle(MARK_COLOURS)):
+        _draw_marks(rows[0, 0], marks, widest, colour)
+        if (own := sources.get(folded(label))) is not None:
+            _draw_marks(rows[own + 1, 0], marks, ranges[own], colour)
 
     rows[0, 0].set_title(f"Spectrogram, over {RANGE} dB", y=1, fontsize="medium")
     rows[1, 1].set_title("Templates", y=1, fontsize="medium")
@@ -74,15 +96,19 @@ def plot_before_after(
     """
     figure, rows = grid(axes, (3, 1), (11, 7), title, hspace=0.08)
     top = ceiling(power[0], bands)
+    hz = joint_hz_range(bands, power)
     for ax, values, name in zip(rows[:, 0], power, ("before", "after", "removed"), strict=True):
-        _draw_spectrogram(ax, values, bands, seconds, top, name)
+        _draw_spectrogram(ax, values, bands, seconds, top, name, hz)
     _label_last_row(rows, ("Time (s)",))
     return figure
 
 
-def thumbnail(power: np.ndarray, bands: Bands, top: float) -> bytes:
-    """A bare spectrogram of `power` (bands, columns) in `bands`, as PNG. `top` gets the brightest shade."""
-    image = Image.fromarray(_shades(power, bands, top)[::-1])
+def thumbnail(power: np.ndarray, bands: Bands, top: float, hz: Hz | None = None) -> bytes:
+    """A bare spectrogram of `power` (bands, columns) in `bands`, as PNG. `top` gets the brightest shade.
+
+    It shows the range `hz`, or all.
+    """
+    image = Image.fromarray(_shades(power, bands, top, hz)[::-1])
     image.putpalette(_palette().tobytes())
     file = io.BytesIO()
     image.save(file, "png", compress_level=1)
@@ -94,36 +120,60 @@ def ceiling(power: np.ndarray, bands: Bands) -> float:
     return float(on_log_rows(power, bands).max())
 
 
-def on_log_rows(power: np.ndarray, bands: Bands) -> np.ndarray:
+def on_log_rows(power: np.ndarray, bands: Bands, hz: Hz | None = None) -> np.ndarray:
     """`power` in `bands` as power per bin, (ROWS, columns), at evenly spaced log frequencies.
 
-    A row shows the highest of its bands.
+    They span the range `hz`, or all. A row shows the highest of its bands.
     """
     density = power / bands.widths[:, None].astype(power.dtype)
-    row_bottoms_hz = np.geomspace(*hz_range(bands), ROWS + 1)[:-1]
-    first_bands = np.searchsorted(bands.edges_hz, row_bottoms_hz) - 1
-    edges = [*first_bands.clip(0, len(bands) - 1).tolist(), len(bands)]
-    return np.array([density[first : max(stop, first + 1)].max(axis=0) for first, stop in pairwise(edges)])
+    row_edges_hz = np.geomspace(*(hz or hz_range(bands)), ROWS + 1)
+    edges = np.searchsorted(bands.edges_hz, row_edges_hz) - 1
+    edges[-1] += 1
+    spans = pairwise([*edges[:-1].clip(0, len(bands) - 1).tolist(), int(edges[-1])])
+    return np.array([density[first : max(stop, first + 1)].max(axis=0) for first, stop in spans])
 
 
-def frequency_ticks(bands: Bands) -> list[tuple[str, float]]:
-    """Labels for a picture in `bands`, and their heights from 0 to 1."""
-    low, high = hz_range(bands)
-    return [(label, float(np.log(hz / low) / np.log(high / low))) for hz, label in TICKS.items() if low < hz < high]
+def hz_range(bands: Bands, power: np.ndarray | None = None) -> Hz:
+    """All that a picture in `bands` can show, or the part of that which suits `power` (bands, columns)."""
+    bottom = min(2.5, bands.edges[-1] / 8) * bands.bin_hz
+    top = float(bands.edges_hz[-1])
+    if power is None or not power.any():
+        return bottom, top
+    energies = np.cumsum(power.sum(axis=1, dtype=float))
+    peaks = power.max(axis=1) / bands.widths
+    low = bands.edges_hz[np.searchsorted(energies, LEFT_BELOW * energies[-1])] / HEADROOM
+    high = bands.edges_hz[np.flatnonzero(peaks >= FAINT * peaks.max())[-1] + 1] * HEADROOM
+    high = min(max(high, NARROWEST * max(low, bottom)), top)
+    return float(max(min(low, high / NARROWEST), bottom)), float(high)
 
 
-def hz_range(bands: Bands) -> tuple[float, float]:
-    """The frequencies at the bottom and the top of a picture in `bands`."""
-    lowest_bin = min(2.5, bands.edges[-1] / 8)
-    return lowest_bin * bands.bin_hz, float(bands.edges_hz[-1])
+def joint_hz_range(bands: Bands, powers: np.ndarray) -> Hz:
+    """The range that suits all of `powers` (sounds, `bands`, columns), however quiet one is. Silence has no say."""
+    ranges = [hz_range(bands, power) for power in powers if power.any()] or [hz_range(bands)]
+    lows, highs = zip(*ranges, strict=True)
+    return min(lows), max(highs)
+
+
+def _frequency_ticks(hz: Hz) -> list[tuple[str, float]]:
+    """Labels, and their heights from 0 to 1."""
+    for steps in ((1, 2, 5), (1, 3), (1,)):
+        ticks = [step * 10**decade for decade in range(7) for step in steps if hz[0] < step * 10**decade < hz[1]]
+        if len(ticks) <= MOST_TICKS:
+            break
+    return [(f"{tick // 1000}k" if tick >= 1000 else str(tick), _height(tick, hz)) for tick in ticks]
+
+
+def _height(frequency: float, hz: Hz) -> float:
+    low, high = hz
+    return float(np.log(np.clip(frequency, low, high) / low) / np.log(high / low))
 
 
 def _decibels(power: np.ndarray, top: float) -> np.ndarray:
     return 10 * np.log10(np.clip(power / (top or 1), 10 ** (-RANGE / 10), 1))
 
 
-def _shades(power: np.ndarray, bands: Bands, top: float) -> np.ndarray:
-    decibels = _decibels(on_log_rows(power, bands), top)
+def _shades(power: np.ndarray, bands: Bands, top: float, hz: Hz | None) -> np.ndarray:
+    decibels = _decibels(on_log_rows(power, bands, hz), top)
     return (255 * (decibels / RANGE + 1)).astype(np.uint8)
 
 
@@ -136,10 +186,12 @@ def _strongest(strengths: np.ndarray) -> list[int]:
     return [component for component in order if strengths[component] > 0]
 
 
-def _draw_spectrogram(ax: Any, power: np.ndarray, bands: Bands, seconds: np.ndarray, top: float, name: str) -> None:
-    colours = _palette()[_shades(power, bands, top)]
+def _draw_spectrogram(
+    ax: Any, power: np.ndarray, bands: Bands, seconds: np.ndarray, top: float, name: str, hz: Hz
+) -> None:
+    colours = _palette()[_shades(power, bands, top, hz)]
     ax.imshow(colours, aspect="auto", origin="lower", extent=(seconds[0], seconds[-1], 0, 1), interpolation="nearest")
-    ticks = frequency_ticks(bands)
+    ticks = _frequency_ticks(hz)
     ax.set_yticks([height for _, height in ticks], [label for label, _ in ticks])
     ax.set_ylabel("Hz")
     text, families = literal(name)
@@ -147,10 +199,18 @@ def _draw_spectrogram(ax: Any, power: np.ndarray, bands: Bands, seconds: np.ndar
     ax.text(0.012, 0.94, text, family=families, color="white", va="top", transform=ax.transAxes, bbox=box)
 
 
-def _draw_templates(ax: Any, templates: np.ndarray, components: list[int]) -> None:
-    """`templates` are (ROWS, rank). They stand upright, level with the spectrogram."""
-    for component in components:
-        template = templates[:, component]
+def _draw_marks(ax: Any, marks: Iterable[Mark], hz: Hz, colour: str) -> None:
+    boxes = []
+    for mark in marks:
+        bottom = max(_height(mark.low, hz), 0.015)  # clear of the frame
+        top = min(_height(mark.high, hz), 0.985)
+        boxes.append([(mark.start, bottom), (mark.end, bottom), (mark.end, top), (mark.start, top)])
+    ax.add_collection(PolyCollection(boxes, facecolor="none", edgecolor=colour, linewidth=0.9), autolim=False)
+
+
+def _draw_templates(ax: Any, templates: np.ndarray) -> None:
+    """`templates` are (ROWS, components). They stand upright, level with the spectrogram."""
+    for template in templates.T:
         ax.plot(_decibels(template, template.max()), np.linspace(0, 1, ROWS), linewidth=0.8)
     ax.set(xlim=(-RANGE, 3), ylim=(0, 1), yticks=[], xticks=[-60, -30, 0])
 

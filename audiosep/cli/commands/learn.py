@@ -17,6 +17,7 @@ from ..options import PATH
 @click.command(epilog="Example: audiosep learn bird1.wav bird2.wav -o bird.npz")
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, help="The dictionary. Its name becomes the source's.")
+@options.marks
 @click.option("--rank", default=dictionary.RANK, help="Templates to keep, at most.")
 @click.option("--seed", default=0, help="For the draw of templates.")
 @options.excerpt
@@ -24,6 +25,7 @@ from ..options import PATH
 def learn(
     inputs: tuple[Path, ...],
     output: Path,
+    marks: Path | None,
     rank: int,
     seed: int,
     start: float,
@@ -36,6 +38,7 @@ def learn(
     """Make a dictionary from examples of one sound.
 
     INPUTS are files or folders. Give the result to `separate --dictionary`, or to `denoise`.
+    With --marks, the sound need not be alone.
     """
     files = find_recordings(inputs)
     with using_threads(threads), bar(quiet, total=len(files), unit="file") as shown:
@@ -48,6 +51,7 @@ def learn(
             files,
             output,
             excerpt=Excerpt(start, duration, track),
+            marks=marks,
             rank=rank,
             seed=seed,
             overwrite=overwrite,

@@ -14,14 +14,14 @@ from .context import GUARD
 from .hearing import Magnitudes
 
 # These are of a component's power outside the marks, over that inside.
-EVEN_ODDS = 0.12
+EVEN_ODDS = 0.2
 CHANCE = 0.03  # lower tells no more, if half of the time is unmarked; with less of it, silence is more often chance
 LEAST_UNMARKED = 0.2
 MOST_OUTSIDE = 3
 OUT_OF_RANGE = 0.3  # is added for a component that lies wholly beside the marks' frequencies
 
 FEWEST_FRAMES = 4  # outside the marks, to compare with
-PULL = 8  # of a group on the components near it, in log odds per squared distance
+PULL = 6  # of a group on the components near it, in log odds per squared distance
 ROUNDS = 8
 SOFTENING = 0.7
 
