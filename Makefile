@@ -34,6 +34,7 @@ ifdef CORPUS
 	$(BIN)/python benchmarks/speed.py command --corpus "$(CORPUS)"
 	$(BIN)/python benchmarks/quality.py --peers --corpus "$(CORPUS)"
 	$(BIN)/python benchmarks/naming.py --corpus "$(CORPUS)"
+	$(BIN)/python benchmarks/marking.py --corpus "$(CORPUS)"
 	$(BIN)/python benchmarks/stereo.py --corpus "$(CORPUS)"
 	$(BIN)/python benchmarks/rooms.py --corpus "$(CORPUS)"
 	$(BIN)/python benchmarks/denoising.py --corpus "$(CORPUS)"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, cycle
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,9 @@ MUSIC_RATE = 44_100
 SPEECH_RATE = 16_000
 KINDS = {"drums": "drums", "bass": "bass", "vocals": "voice"}  # of the tracks with these names
 LEVEL = 0.05  # RMS of every source, so that none dominates a mixture
+FADE = 0.02  # seconds
+
+Spans = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Case:
     sources: np.ndarray  # (k, samples) or (k, channels, samples); speech first when denoising
     examples: np.ndarray | None = None  # other audio of each source, or of the noise alone
     stems: list[str] | None = None  # the kind of each source but the last
+    marks: dict[str, Spans] | None = None  # of each source but the last
+    everywhere: bool = False  # whether they are only examples
     dereverb: bool = False
 
     @property
@@ -158,6 +163,48 @@ def talkers(corpus: Path) -> Iterator[Case]:
         yield Case(f"{a}+{b}", SPEECH_RATE, both[:, split:], examples=both[:, :split])
 
 
+def gated(sound: np.ndarray, spans: Spans, sr: int = SPEECH_RATE) -> np.ndarray:
+    """The sound within these spans alone."""
+    time = np.arange(len(sound)) / sr
+    gate = sum(np.clip(np.minimum(time - start, end - time) / FADE, 0, 1) for start, end in spans)
+    return sound * np.float32(gate)
+
+
+def marked(corpus: Path) -> Iterator[Case]:
+    """Three instruments, none ever alone. Two come and go, and marks say when."""
+    for song, stems in songs(corpus):
+        for turn, trio in enumerate(combinations(stems, 3)):
+            names = trio[turn % 3 :] + trio[: turn % 3]
+            a, b, rest = levelled([stems[name] for name in names], seconds=12)
+            end = len(rest) / MUSIC_RATE
+            marks = {"a": [(0, end / 4), (end / 2, end)], "b": [(end / 4, end)]}
+            sources = np.stack([gated(a, marks["a"], MUSIC_RATE), gated(b, marks["b"], MUSIC_RATE), rest])
+            if sources.std(axis=1).min() > LEVEL / 3:
+                yield Case(f"{song}:{'+'.join(names)}", MUSIC_RATE, sources, marks=marks)
+
+
+def spotted(corpus: Path) -> Iterator[Case]:
+    """A sound comes three times over noise, and another twice between. Only its first time is marked."""
+    length = 15 * SPEECH_RATE
+    piece = 3 * SPEECH_RATE // 2
+    solos = sorted((corpus / "solo").glob("*.flac"))
+    noises = sorted((corpus / "noise").glob("*.flac"))
+
+    def placed(path: Path, starts: tuple[float, ...]) -> np.ndarray:
+        sound = np.resize(read_mono(path, SPEECH_RATE), len(starts) * piece)
+        track = np.zeros(length, np.float32)
+        for start, part in zip(starts, np.split(sound * (LEVEL / sound.std()), len(starts)), strict=True):
+            track[int(start * SPEECH_RATE) :][:piece] = gated(part, [(0, piece / SPEECH_RATE)])
+        return track
+
+    for index, (path, noise) in enumerate(zip(solos, cycle(noises))):
+        other = solos[(index + 7) % len(solos)]
+        (background,) = levelled([np.resize(read_mono(noise, SPEECH_RATE), length)])
+        sources = np.stack([placed(path, (1, 6, 11)), placed(other, (3.5, 8.5)) + background])
+        name = f"{path.stem}/{other.stem}+{noise.stem}"
+        yield Case(name, SPEECH_RATE, sources, marks={"a": [(1, 2.5)]}, everywhere=True)
+
+
 def stems(corpus: Path) -> Iterator[Case]:
     """Drums, bass and voice asked for by name, mono. What else the song has is the rest."""
     for song, tracks in songs(corpus):
@@ -220,6 +267,20 @@ def profiled(corpus: Path) -> Iterator[Case]:
 
 SEPARATION = {
     track.__name__: track
-    for track in (duets, uneven, medleys, bands, scenes, notes, panned, trained, talkers, stems, vocals)
+    for track in (
+        duets,
+        uneven,
+        medleys,
+        bands,
+        scenes,
+        notes,
+        panned,
+        trained,
+        talkers,
+        marked,
+        spotted,
+        stems,
+        vocals,
+    )
 }
 DENOISING = {track.__name__: track for track in (voicebank, telephone, noisy, profiled)}

@@ -88,6 +88,24 @@ def sklearn_supervised(case: Case) -> np.ndarray:
     return masked(case, [(W[:, i : i + rank] @ H[i : i + rank]) ** 2 for i in range(0, W.shape[1], rank)])
 
 
+def sklearn_marked(case: Case) -> np.ndarray:
+    """The textbook recipe: activations start at zero outside the marks, and multiplicative updates keep them there."""
+    rank = 12
+    rng = np.random.default_rng(0)
+    V = spectrogram(case.mix)
+    time = librosa.frames_to_time(np.arange(V.shape[1]), sr=case.sr)
+    marks = (case.marks or {}).values()
+    marked = [np.any([(start <= time) & (time <= end) for start, end in spans], axis=0) for spans in marks]
+    allowed = np.repeat([*marked, np.ones(len(time), bool)], rank, axis=0)
+    W = rng.random((len(V), len(allowed)), np.float32) + 0.5
+    H = (rng.random(allowed.shape, np.float32) + 0.5) * allowed / len(allowed)
+    options = {"n_components": len(allowed), "solver": "mu", "beta_loss": 1}
+    W, H, _ = non_negative_factorization(V, W, H, init="custom", **options)
+    if case.everywhere:
+        H = non_negative_factorization(V.T, H=W.T, update_H=False, **options)[0].T
+    return masked(case, [(W[:, i : i + rank] @ H[i : i + rank]) ** 2 for i in range(0, len(allowed), rank)])
+
+
 def by_microphones(case: Case, separate: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """`separate` takes (frames, bins, microphones) to (microphones, frames, bins, sources). Windows are 128 ms."""
     np.random.seed(0)  # noqa: NPY002, as pyroomacoustics draws from the global generator
@@ -219,6 +237,7 @@ BY_TRACK: dict[str, list[Method]] = {
     "vocals": [librosa_stems, oracle_mask],
     **dict.fromkeys(["duets", "uneven", "medleys", "bands", "scenes", "notes"], BLIND),
     **dict.fromkeys(["meetings", "arrays", "ensembles", "bleed"], DETERMINED),
+    **{track: [sklearn_marked, oracle_mask] for track in ("marked", "spotted")},
     "crowded": [pra_fastmnmf2, oracle_mask],
     "panned": [librosa_decompose, pan_clusters, oracle_mask],
     **{track: [sklearn_supervised, oracle_mask] for track in ("trained", "talkers")},

@@ -45,7 +45,7 @@ def separation_scores(case: Case, outputs: np.ndarray) -> dict[str, float]:
         sys.exit(f"{case.name}: outputs must have shape {case.sources.shape} and add up to the mixture")
     gains = np.array([[si_sdr(s, out) - si_sdr(s, case.mix) for out in outputs] for s in case.sources])
     k = len(gains)
-    is_blind = case.examples is None and not case.stems
+    is_blind = case.examples is None and not case.stems and not case.marks
     order = linear_sum_assignment(-gains)[1] if is_blind else np.arange(k)
     plain = [snr(s, out) - snr(s, case.mix / k) for s, out in zip(case.sources, outputs[order], strict=True)]
     return {"gain": gains[np.arange(k), order].mean(), "snr": float(np.mean(plain))}
@@ -71,6 +71,9 @@ def audiosep_separate(case: Case, seed: int) -> np.ndarray:
 
     if case.stems:
         return np.asarray(audiosep.separate(case.mix, case.sr, stems=case.stems, seed=seed).sources)
+    if case.marks:
+        result = audiosep.separate(case.mix, case.sr, marks=case.marks, everywhere=case.everywhere, seed=seed)
+        return np.asarray(result.sources)
     if case.examples is None:
         return np.asarray(audiosep.separate(case.mix, case.sr, k=len(case.sources), seed=seed).sources)
     known = {f"source{i}": audiosep.learn(example, case.sr, seed=seed) for i, example in enumerate(case.examples)}

@@ -13,7 +13,7 @@ import soundfile as sf
 import soxr
 from scipy.signal import fftconvolve
 
-from cases import LEVEL, MUSIC_RATE, SPEECH_RATE, Case, read_mono, songs
+from cases import LEVEL, MUSIC_RATE, SPEECH_RATE, Case, gated, read_mono, songs
 
 SECONDS = 10
 HISS = 0.003  # of the microphones, relative to a source
@@ -54,13 +54,6 @@ def talking(corpus: Path, talkers: int, microphones: int) -> Iterator[Case]:
     people = cycle(voices(corpus))
     for name, responses in setups(corpus, microphones):
         yield Case(name, SPEECH_RATE, heard([next(people) for _ in range(talkers)], responses))
-
-
-def gated(sound: np.ndarray, spans: list[tuple[float, float]]) -> np.ndarray:
-    """The sound within these spans alone, with 20 ms fades."""
-    time = np.arange(len(sound)) / SPEECH_RATE
-    gate = sum(np.clip(np.minimum(time - start, end - time) / 0.02, 0, 1) for start, end in spans)
-    return sound * gate.astype(np.float32)
 
 
 def meetings(corpus: Path) -> Iterator[Case]:

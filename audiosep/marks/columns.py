@@ -15,16 +15,17 @@ NAMES = {
     "low": "low min fmin flow lower lowest bottom",
     "high": "high max fmax fhigh upper highest top",
     "label": "label annotation species commonname speaker speakerid eventlabel sound class event name tag text source",
-    "recording": "beginfile file filename recording audiofile uri",
+    "recording": "beginfile beginpath file filename recording audiofile uri",
     "file_offset": "fileoffset",
     "selection": "selection",
     "view": "view",
-    "ignored": "channel beginpath endpath endfile begindate notes note comment comments id confidence",
+    "ignored": "channel endpath endfile begindate notes note comment comments id confidence",
 }
 ROLES = {name: role for role, names in NAMES.items() for name in names.split()}
 FILLERS = {"time", "timecode", "freq", "frequency"}
 TIME_UNITS = {"s", "sec", "secs", "second", "seconds", "ms", "milliseconds", "m", "h", "hh", "mm", "ss"}
-UNITS = TIME_UNITS | {"hz", "khz"}
+FREQUENCY_UNITS = {"hz", "khz"}
+UNITS = TIME_UNITS | FREQUENCY_UNITS
 OTHER_UNITS = {"sample", "samples", "frame", "frames", "minutes", "mins", "hours", "beats"}
 
 
@@ -45,6 +46,11 @@ def is_record(cells: Sequence[str]) -> bool:
     return sum(map(is_time, cells)) >= 2
 
 
+def is_units(cells: Sequence[str]) -> bool:
+    """Whether a row under a header gives the columns' units."""
+    return not any(map(is_time, cells)) and any(cell.strip("()[]").casefold() in UNITS | OTHER_UNITS for cell in cells)
+
+
 def named_columns(header: Sequence[str], records: Sequence[Sequence[str]], where: str) -> Columns:
     """Without a column that is named like a label, the one other column of text is taken for it."""
     by_name: dict[str, list[Column]] = {}
@@ -56,7 +62,7 @@ def named_columns(header: Sequence[str], records: Sequence[Sequence[str]], where
     for name, role in ROLES.items():
         if name not in by_name or role in columns or role == "ignored":
             continue
-        usable = [column for column in by_name[name] if column.unit not in OTHER_UNITS]
+        usable = [column for column in by_name[name] if _suits(role, column, records)]
         if len(usable) > 1:
             raise InputError(f"{where}: two columns are called {header[usable[1].position]!r}: remove one")
         if usable:
@@ -95,6 +101,14 @@ def _name_and_unit(cell: str) -> tuple[str, str]:
     units = [word for word in words[1:] if word in UNITS | OTHER_UNITS]
     name = "".join(word for word in words if word not in FILLERS and word not in units)
     return name.removesuffix("time"), units[-1] if units else ""
+
+
+def _suits(role: str, column: Column, records: Sequence[Sequence[str]]) -> bool:
+    """Raven has a Delta Freq beside its Delta Time, and an Annotation that many leave empty."""
+    if role == "label":
+        return any(any(record[column.position : column.position + 1]) for record in records)
+    is_frequency = column.unit in FREQUENCY_UNITS
+    return column.unit not in OTHER_UNITS and (role in ("low", "high") or not is_frequency)
 
 
 def _holds_text(column: Column, records: Sequence[Sequence[str]]) -> bool:

@@ -78,11 +78,16 @@ def as_audacity_labels(marks: Marks) -> str:
     others = sorted((mark, label) for label, own in marks.items() for mark in own[1:])
     lines = []
     for mark, label in firsts + others:
-        lines.append(f"{mark.start:.6f}\t{mark.end:.6f}\t{label}\n")
+        lines.append(f"{mark.start:.6f}\t{mark.end:.6f}\t{_quoted(label)}\n")
         if mark.is_box:
             high = mark.high if math.isfinite(mark.high) else -1
             lines.append(f"\\\t{mark.low:.6f}\t{high:.6f}\n")
     return "".join(lines)
+
+
+def _quoted(label: str) -> str:
+    """Only a quote at its start would be misread."""
+    return '"{}"'.format(label.replace('"', '""')) if label.startswith('"') else label
 
 
 def _read(path: Path) -> bytes:

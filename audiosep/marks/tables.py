@@ -3,14 +3,15 @@
 import csv
 import io
 import math
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from ..errors import InputError
 from .cells import Notation, is_time
-from .columns import Column, Columns, is_header, is_record, named_columns, unnamed_columns
+from .columns import Column, Columns, is_header, is_record, is_units, named_columns, unnamed_columns
 from .marks import Mark
 
 DELIMITERS = "\t;,| "  # of those that fit, the first is taken
@@ -46,6 +47,9 @@ def read_entries(text: str, name: str) -> list[Entry]:
     if is_header(rows[first].cells):
         header = rows[first]
         records = [row for row in rows[first:] if row.cells != header.cells]
+        if is_units(records[0].cells):
+            pairs = zip_longest(header.cells, records.pop(0).cells, fillvalue="")
+            header = header._replace(cells=[f"{title} {unit}" for title, unit in pairs])
         _check_widths(records, len(header.cells))
         return _Table.of(records, named_columns(header.cells, [row.cells for row in records], header.where)).entries()
 
@@ -78,13 +82,19 @@ def _rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            row = Row(f"{name}, line {line}", [cell.replace("\N{MINUS SIGN}", "-") for cell in cells])
+            row = Row(f"{name}, line {line}", [_with_plain_digits(cell) for cell in cells])
             line = reader.line_num + 1
-            is_comment = cells and cells[0].startswith("#") and not is_record(cells) and not is_header(cells)
+            is_comment = cells and cells[0].startswith("#") and not any(map(is_time, cells)) and not is_header(cells)
             if any(map(str.strip, cells)) and not is_comment:
                 yield row._replace(cells=[_without_odd_spaces(cell) for cell in row.cells])
     except csv.Error:
         raise InputError(f"{name}, line {line}: it cannot be read as a table: give a file of labels") from None
+
+
+def _with_plain_digits(cell: str) -> str:
+    """Some keyboards type wide digits and typographic signs. A label keeps its own."""
+    plain = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    return plain if is_time(plain.strip()) else cell
 
 
 def _without_odd_spaces(cell: str) -> str:
@@ -95,8 +105,9 @@ def _without_odd_spaces(cell: str) -> str:
 def _first_of_table(rows: Iterator[Row]) -> int:
     """The place of the header, or else of the first record, or else MOST_TITLES."""
     top = [row.cells for row in islice(rows, MOST_TITLES)]
-    headers = [place for place, cells in enumerate(top[:-1]) if is_header(cells) and is_record(top[place + 1])]
     records = [place for place, cells in enumerate(top) if is_record(cells)]
+    units = [place for place, cells in enumerate(top) if is_units(cells) and place + 1 in records]
+    headers = [place for place, cells in enumerate(top) if is_header(cells) and place + 1 in records + units]
     return next(iter(headers[:1] + records), MOST_TITLES)
 
 

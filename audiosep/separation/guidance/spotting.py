@@ -36,6 +36,8 @@ SURROUNDINGS = 32  # frames on each side of an example
 # Which components are a label's. Ratios are of a component's usual power, over that in the examples.
 MOMENT = 21  # frames, over which its usual power is measured
 USUAL = 0.7  # quantile
+BESIDE = 20  # frames on each side of an example, in which its sound is taken to rest
+USUAL_BESIDE = 0.7
 EVEN_ODDS = 0.1
 CHANCE = 0.01
 # These weigh the terms of the log odds.
@@ -51,6 +53,7 @@ SMOOTHING = 13  # frames
 BEGINS = 0.1  # of the examples' level
 LASTS = 0.005
 OVER_QUIET = 8  # times its level in the quiet parts of a passage
+QUIET = 0.3  # quantile
 PAUSE = 0.3  # seconds; a shorter one does not end a mark
 
 
@@ -149,8 +152,8 @@ def _log_odds(judgement: Judgement, magnitudes: Magnitudes, gate: Gate) -> np.nd
     inside = courses[:, is_marked].mean(axis=1) + TINY
     lasting = _smoothed(courses, MOMENT)
     usual = np.quantile(lasting[:, is_unmarked], USUAL, axis=1)
-    if (is_beside := is_unmarked & gate.nears(frames, SURROUNDINGS)).any():
-        usual = np.maximum(usual, np.quantile(courses[:, is_beside], 1 - USUAL, axis=1))
+    if (is_beside := is_unmarked & gate.nears(frames, BESIDE)).any():
+        usual = np.maximum(usual, np.quantile(courses[:, is_beside], USUAL_BESIDE, axis=1))
     contrast = np.log(EVEN_ODDS / (np.minimum(usual / inside, 1) ** 2 + CHANCE))
     presence = np.minimum(inside / (np.quantile(_smoothed(magnitudes.whole, MOMENT), 0.97, axis=1) + TINY), 1)
 
@@ -185,7 +188,7 @@ def _strengths(levels: np.ndarray, example_levels: np.ndarray) -> np.ndarray:
     """Whether each label is loud enough to last, and to begin, (2, labels, frames)."""
     smoothed = _smoothed(levels, SMOOTHING)
     example = example_levels[:, None]
-    quiet = OVER_QUIET * np.quantile(smoothed, 0.3, axis=1, keepdims=True)
+    quiet = OVER_QUIET * np.quantile(smoothed, QUIET, axis=1, keepdims=True)
     to_last = np.minimum(np.maximum(LASTS * example, quiet), example / 2)
     to_begin = np.minimum(np.maximum(BEGINS * example, 2 * quiet), example)
     return np.array([smoothed > to_last, (smoothed > to_begin) & (levels > to_last)])
