@@ -36,8 +36,9 @@ SURROUNDINGS = 32  # frames on each side of an example
 # Which components are a label's. Ratios are of a component's usual power, over that in the examples.
 MOMENT = 21  # frames, over which its usual power is measured
 USUAL = 0.7  # quantile
+USUAL_IF_FREQUENT = 0.35  # a sound that fills half of the time would pass for background
+CLEARER = 1.3  # by so much more the examples must then stand out
 BESIDE = 20  # frames on each side of an example, in which its sound is taken to rest
-USUAL_BESIDE = 0.7
 EVEN_ODDS = 0.1
 CHANCE = 0.01
 # These weigh the terms of the log odds.
@@ -53,7 +54,7 @@ SMOOTHING = 13  # frames
 BEGINS = 0.1  # of the examples' level
 LASTS = 0.005
 OVER_QUIET = 8  # times its level in the quiet parts of a passage
-QUIET = 0.3  # quantile
+QUIET = 0.2  # quantile
 PAUSE = 0.3  # seconds; a shorter one does not end a mark
 
 
@@ -139,25 +140,33 @@ def _example_frames(survey: Survey, gates: Sequence[Gate]) -> np.ndarray:
 
 
 def _log_odds(judgement: Judgement, magnitudes: Magnitudes, gate: Gate) -> np.ndarray:
-    """That each component is the label's. Those that rise in the examples are, and those that go on through are not.
-
-    The grouper says which of the two each other component is like.
-    """
-    frames = magnitudes.frames
-    is_marked = gate.nears(frames)
-    is_unmarked = ~gate.nears(frames, context.GUARD)
+    """That each component is the label's. The sound is taken for a rare one, unless the examples say otherwise."""
+    is_marked = gate.nears(magnitudes.frames)
+    is_unmarked = ~gate.nears(magnitudes.frames, context.GUARD)
     if not is_marked.any() or not is_unmarked.any():
         return np.zeros(len(judgement.weights))
     courses = magnitudes.within(gate.bands(magnitudes.bands))
+    is_beside = is_unmarked & gate.nears(magnitudes.frames, BESIDE)
+    beside = courses[:, is_beside] if is_beside.any() else np.zeros((len(courses), 1))
     inside = courses[:, is_marked].mean(axis=1) + TINY
-    lasting = _smoothed(courses, MOMENT)
-    usual = np.quantile(lasting[:, is_unmarked], USUAL, axis=1)
-    if (is_beside := is_unmarked & gate.nears(frames, BESIDE)).any():
-        usual = np.maximum(usual, np.quantile(courses[:, is_beside], USUAL_BESIDE, axis=1))
-    contrast = np.log(EVEN_ODDS / (np.minimum(usual / inside, 1) ** 2 + CHANCE))
     presence = np.minimum(inside / (np.quantile(_smoothed(magnitudes.whole, MOMENT), 0.97, axis=1) + TINY), 1)
 
-    rises = 1 / (1 + np.exp(-contrast))
+    usual = np.quantile(_smoothed(courses, MOMENT)[:, is_unmarked], [USUAL, USUAL_IF_FREQUENT], axis=1)
+    usual = np.maximum(usual, np.quantile(beside, USUAL, axis=1))
+    rare, frequent = (_weighed(judgement, levels / inside, presence) for levels in usual)
+    rises = np.mean(courses[:, is_marked] ** 2, axis=1) - np.mean(beside**2, axis=1)
+    rare_rise, frequent_rise = _sigmoid(np.array([rare, frequent])) ** 2 @ rises
+    return frequent if frequent_rise > CLEARER * max(rare_rise, 0) else rare
+
+
+def _weighed(judgement: Judgement, ratios: np.ndarray, presence: np.ndarray) -> np.ndarray:
+    """Log odds, from each component's usual magnitude over that in the examples, and how fully it is heard in them.
+
+    Those that rise in the examples are the label's, and those that go on through are not. The grouper says which of
+    the two each other component is like.
+    """
+    contrast = np.log(EVEN_ODDS / (np.minimum(ratios, 1) ** 2 + CHANCE))
+    rises = _sigmoid(contrast)
     seeds = _normalised(rises**4 * presence * judgement.weights)
     rivals = _normalised((1 - rises) ** 4 * presence * judgement.weights)
     return (
@@ -219,6 +228,10 @@ def _smoothed(values: np.ndarray, frames: int) -> np.ndarray:
         return values
     padding = [(0, 0)] * (values.ndim - 1) + [(frames // 2, frames // 2)]
     return sliding_window_view(np.pad(values, padding, "symmetric"), frames, axis=-1).mean(axis=-1)
+
+
+def _sigmoid(odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-odds))
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:
