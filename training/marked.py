@@ -1,5 +1,6 @@
 """Scenes in which sounds come and go, with marks that say when."""
 
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,23 @@ def events(scene: Scene, seconds: float = 15) -> Marked:
     sound = _placed(sound, spans[:3], scene.sr)
     other = _placed(other, spans[3:], scene.sr)
     return Marked(np.stack([sound, background + other]), {"a": spans[:3]})
+
+
+def turns(scene: Scene, seconds: float = LONGEST_TAKE) -> Marked:
+    """Two talkers take turns, with overlaps and pauses, over faint hiss."""
+    voices = scene.take(seconds, 0)
+    marks: dict[str, Spans] = {"a": [], "b": []}
+    start = 0.0
+    for label in cycle(marks):
+        end = min(start + scene.rng.uniform(2, 4), seconds)
+        marks[label].append((start, end))
+        start = end + scene.rng.uniform(-1.5, 0.6)
+        if end > seconds - 1:
+            break
+    for voice, spans in zip(voices, marks.values(), strict=True):
+        voice *= _gate(spans, voices.shape[-1], scene.sr)
+    hiss = 0.02 * voices.std() * scene.rng.standard_normal(voices[:1].shape, np.float32)
+    return Marked(np.concatenate([voices, hiss]), marks)
 
 
 def _placed(sound: np.ndarray, spans: Spans, sr: int) -> np.ndarray:

@@ -8,7 +8,7 @@ import audiosep
 from audiosep.separation.grouping import KINDS, STEMS
 
 from .kinds import kind_table
-from .marked import Marked, entrances, events
+from .marked import Marked, entrances, events, turns
 from .material import Material
 from .material.scenes import Scene
 
@@ -103,6 +103,14 @@ def spotted(scene: Scene) -> Figures:
     yield "gain with all marks", _marked_gain(Marked(sources, marks), scene.sr)
 
 
+def diarised(scene: Scene) -> Figures:
+    sources, marks = turns(scene)
+    mixture = sources.sum(axis=0)
+    outputs = audiosep.separate(mixture, scene.sr, marks=marks).sources
+    for talker in range(len(marks)):
+        yield "gain", _gain(sources[talker], outputs[talker], mixture)
+
+
 def _marked_gain(case: Marked, sr: int, everywhere: bool = False) -> float:
     mixture = case.sources.sum(axis=0)
     outputs = audiosep.separate(mixture, sr, marks=case.marks, everywhere=everywhere).sources
@@ -145,5 +153,6 @@ TRIALS: dict[str, tuple[str | None, Callable[[Scene], Figures]]] = {
     "stems": (None, stems),
     "counting": (None, counting),
     "marked": ("song", marked),
+    "diarised": ("talkers", diarised),
     "spotted": ("sounds", spotted),
 }

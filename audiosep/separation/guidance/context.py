@@ -16,6 +16,7 @@ from ..spectrogram import Spectrogram
 
 PIECE = 32  # frames in a row, of a marked sound
 GUARD = 2  # frames beside a mark, which count neither as inside it nor as outside
+BESIDE = 20  # frames on each side of a mark, which show what was going on anyway
 CONTRAST = 128  # frames that a sample should have outside each label's marks
 NONE = np.zeros(0, int)
 

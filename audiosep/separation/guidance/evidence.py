@@ -10,7 +10,7 @@ import numpy as np
 from ..gate import Gate
 from ..grouping import Judgement
 from ..rows import TINY
-from .context import GUARD
+from .context import BESIDE, GUARD
 from .hearing import Magnitudes
 
 # These are of a component's power outside the marks, over that inside.
@@ -24,6 +24,8 @@ FEWEST_FRAMES = 4  # outside the marks, to compare with
 PULL = 6  # of a group on the components near it, in log odds per squared distance
 ROUNDS = 8
 SOFTENING = 0.7
+
+LEAST = 1e-6  # of each component stays with the rest, which takes what gates shut out
 
 
 def log_odds(magnitudes: Magnitudes, gates: Sequence[Gate]) -> np.ndarray:
@@ -41,7 +43,10 @@ def log_odds(magnitudes: Magnitudes, gates: Sequence[Gate]) -> np.ndarray:
         is_unmarked = ~gate.nears(frames, GUARD)
         unmarked_share = 0.5
         if np.count_nonzero(is_unmarked) >= FEWEST_FRAMES:
-            outside = magnitudes.within(gate.bands(magnitudes.bands))[:, is_unmarked].mean(axis=1)
+            courses = magnitudes.within(gate.bands(magnitudes.bands))
+            outside = courses[:, is_unmarked].mean(axis=1)
+            if (is_beside := is_unmarked & gate.nears(frames, BESIDE)).any():  # a passing car may be heard nowhere else
+                outside = np.maximum(outside, courses[:, is_beside].mean(axis=1))
             ratios += np.minimum(outside / inside, MOST_OUTSIDE**0.5) ** 2
             unmarked_share = max(is_unmarked.mean(), LEAST_UNMARKED)
         odds[label] = np.log(EVEN_ODDS / (ratios + CHANCE * (0.5 / unmarked_share) ** 2))

@@ -7,9 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ...compute.threads import parallel_stream
-from .. import refinement
 from ..drafting import Draft
-from ..fitting import blind
 from ..gate import Gate
 from ..grouping import Grouping, Judgement, by_kind, by_timbre
 from ..grouping.counting import typical_count
@@ -18,11 +16,10 @@ from ..learner import USUAL_SOURCES, Learned, Learner
 from ..progress import Progress, reported
 from ..sampling import PASSAGE_FRAMES, Sample
 from . import context
-from .evidence import FEWEST_FRAMES, by_marks, log_odds
+from .evidence import FEWEST_FRAMES, LEAST, by_marks, log_odds
 from .hearing import Hearing
+from .panning import whole_layer
 from .talkers import among_talkers, find_talkers
-
-LEAST = 1e-6  # of each component stays with the rest, which takes what gates shut out
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +43,10 @@ class MarkedLearner(Learner):
         judgements = [hearing.judgement for hearing in hearings]
         memberships = self._memberships(judgements, self._by_marks(hearings), k)
         layers = [self._layer(hearing.draft, free) for hearing, free in zip(hearings, memberships, strict=True)]
-        layers += map(self._all_rest, idle)
+        if idle:
+            rest = len(request.named)
+            all_rest = whole_layer(self.place, idle[0], self.sample, rest, rest + 1, request.settings)
+            layers += [replace(all_rest, frames=passage) for passage in idle]
         layers.sort(key=lambda layer: layer.frames.start)
         return Learned(layers, len(request.dictionaries) + len(memberships[0]))
 
@@ -131,19 +131,4 @@ class MarkedLearner(Learner):
 
     def _layer(self, draft: Draft, free: np.ndarray) -> Layer:
         groups = len(self.request.dictionaries) + int(free.any(axis=1).sum())
-        return self._gated(draft.layer(self.place, free, self._is_refined(groups), self.request.stems))
-
-    def _all_rest(self, passage: range) -> Layer:
-        membership = np.zeros((len(self.request.named) + 1, blind.LONE_RANK), np.float32)
-        membership[-1] = 1
-        return replace(self._lone_draft, frames=passage).layer(self.place, membership, is_refined=False)
-
-    @cached_property
-    def _lone_draft(self) -> Draft:
-        return self._draft((blind.fit_lone(self.sample, self.request.settings.fitter),))
-
-    def _gated(self, layer: Layer) -> Layer:
-        by_source = {self.request.named.index(name): gate for name, gate in self.gates.items()}
-        gates = [by_source.get(source) for source in layer.routing.of_groups.tolist()]
-        near = [None if gate is None else gate.during(layer.frames, refinement.MARGIN) for gate in gates]
-        return replace(layer, gates=tuple(near) if any(gate is not None for gate in near) else ())
+        return draft.layer(self.place, free, self._is_refined(groups), self.request.stems)

@@ -38,7 +38,6 @@ MOMENT = 21  # frames, over which its usual power is measured
 USUAL = 0.7  # quantile
 USUAL_IF_FREQUENT = 0.35  # a sound that fills half of the time would pass for background
 CLEARER = 1.3  # by so much more the examples must then stand out
-BESIDE = 20  # frames on each side of an example, in which its sound is taken to rest
 EVEN_ODDS = 0.1
 CHANCE = 0.01
 # These weigh the terms of the log odds.
@@ -146,7 +145,7 @@ def _log_odds(judgement: Judgement, magnitudes: Magnitudes, gate: Gate) -> np.nd
     if not is_marked.any() or not is_unmarked.any():
         return np.zeros(len(judgement.weights))
     courses = magnitudes.within(gate.bands(magnitudes.bands))
-    is_beside = is_unmarked & gate.nears(magnitudes.frames, BESIDE)
+    is_beside = is_unmarked & gate.nears(magnitudes.frames, context.BESIDE)
     beside = courses[:, is_beside] if is_beside.any() else np.zeros((len(courses), 1))
     inside = courses[:, is_marked].mean(axis=1) + TINY
     presence = np.minimum(inside / (np.quantile(_smoothed(magnitudes.whole, MOMENT), 0.97, axis=1) + TINY), 1)

@@ -44,7 +44,7 @@ def test_one_mark_finds_the_others_in_any_passage():
     result = separate(np.concatenate([mix, birdless, mix]), sr, marks={"bird": SONGS["bird"][:1]}, everywhere=True)
     expected = np.concatenate([SONGS["bird"], np.add(SONGS["bird"], 24)])
     assert_allclose(result.marks["bird"], expected, atol=0.3)
-    assert si_sdr(np.concatenate([bird, 0 * bird, bird]), result.sources[0]) > 13
+    assert si_sdr(np.concatenate([bird, 0 * bird, bird]), result.sources[0]) > si_sdr(bird, mix) + 15
 
 
 def test_a_dictionary_from_marks_leaves_out_the_background():
@@ -72,6 +72,15 @@ def test_two_sounds_that_are_never_alone():
     )
     sources = separate(truth.sum(axis=0), sr, marks=marks).sources
     assert min(map(si_sdr, truth, sources)) > 6
+
+
+def test_marks_name_the_directions_of_a_panned_mix():
+    _, (bass, guitar, trumpet), sr = sample("stereo")
+    trumpet = trumpet * inside([(2, 6)], trumpet.shape[-1], sr)
+    result = separate(bass + guitar + trumpet, sr, marks={"trumpet": [(2, 6)]})
+    assert result.model.places.kind == "panned"
+    assert not result.sources[0, :, : int(1.9 * sr)].any()
+    assert si_sdr(trumpet, result.sources[0]) > 18
 
 
 TURNS = {"Ann": [(0, 2.5), (4.5, 6.5)], "Bo": [(2, 5)]}
