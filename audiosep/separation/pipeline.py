@@ -19,7 +19,7 @@ from .sampling import RECORDING_FRAMES, Sample, Sampler
 
 MAX_FRAME = 1 << 22  # samples in one, over all channels
 PREVIEW_FRAMES = 1024
-ONE_VOICE = 1.25  # the most that the chances of sources not being instruments add up to, in music
+PLAYED = 0.3  # the chance of being an instrument, over which a source is no talker
 LEAKAGE = 0.15  # of the energy in a place: a fainter sound there is taken for one from another place
 
 
@@ -46,7 +46,9 @@ def learn_model(recording: Recording, request: Request, progress: Progress = Non
 def _is_music(model: Model) -> bool:
     """Whether timbre can tell the sources apart. Drums come and go as speech does, so a room can mistake them."""
     chances = model.kind_chances[:, [KINDS.index(kind) for kind in ("drums", "bass", "instrument")]]
-    return bool(len(chances) - chances.sum() < ONE_VOICE)
+    played = chances.sum(axis=1)
+    talkers = np.count_nonzero(played < PLAYED)
+    return bool(talkers <= 1 and played.mean() > PLAYED)
 
 
 def _learn_layers(survey: Survey, request: Request, places: Places, runs: list[range]) -> Model:

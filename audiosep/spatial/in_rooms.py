@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MARGIN_SECONDS = 0.3
 BLOCK_SECONDS = 11.5  # filters are fitted to each block, and need about this much
-BLOCK_SAMPLES = 8 << 20  # over the channels of the mixture and of each place, which bounds memory
+BLOCK_SAMPLES = 11 << 20  # over the channels of the mixture and of each place, which bounds memory
 MOST_SHARPENED = 8  # groups
 
 
