@@ -108,7 +108,7 @@ class Ensemble(Places):
 
 def _context(framing: Framing, sr: int, channels: int, places: int) -> Context:
     margin = math.ceil(MARGIN_SECONDS * sr / framing.hop_length)
-    samples = min(BLOCK_SECONDS * sr, BLOCK_SAMPLES // (channels * (places + 2)))
+    samples = min(round(BLOCK_SECONDS * sr), BLOCK_SAMPLES // (channels * (places + 2)))
     return Context(margin, frames=max(samples // framing.hop_length, 4 * margin))
 
 
