@@ -50,6 +50,8 @@ BIAS = -6
 # Where it is heard. Levels are of the power at the points that its components clearly hold.
 CLARITY = 5  # the exponent of its mask
 SMOOTHING = 13  # frames
+PEAK = 0.8  # quantile, of the levels in an example
+FAINT_EXAMPLE = 0.25  # quantile, of the examples
 BEGINS = 0.1  # of the examples' level
 LASTS = 0.005
 OVER_QUIET = 8  # times its level in the quiet parts of a passage
@@ -75,7 +77,7 @@ class _Detector:
         for label, gate in enumerate(gates):
             if (is_marked := gate.nears(sample.frames)).any():
                 levels = detector.levels(np.ascontiguousarray(sample.power[:, is_marked]))[label]
-                detector.example_levels[label] = np.quantile(_smoothed(levels, SMOOTHING), 0.8)
+                detector.example_levels[label] = _example_level(levels, sample.frames[is_marked])
         return detector
 
     def levels(self, power: np.ndarray) -> np.ndarray:
@@ -136,6 +138,13 @@ def _example_frames(survey: Survey, gates: Sequence[Gate]) -> np.ndarray:
             chosen.append(frames[max(edge - SURROUNDINGS, 0) : edge + SURROUNDINGS])
         chosen.append(marked)
     return context.union(chosen)
+
+
+def _example_level(levels: np.ndarray, frames: np.ndarray) -> float:
+    """That of a faint one among the examples, whose `frames` have these `levels`."""
+    examples = np.split(levels, np.flatnonzero(np.diff(frames) > 1) + 1)
+    peaks = [np.quantile(_smoothed(example, SMOOTHING), PEAK) for example in examples]
+    return float(np.quantile(peaks, FAINT_EXAMPLE, method="lower"))
 
 
 def _log_odds(judgement: Judgement, magnitudes: Magnitudes, gate: Gate) -> np.ndarray:

@@ -47,6 +47,14 @@ def test_one_mark_finds_the_others_in_any_passage():
     assert si_sdr(np.concatenate([bird, 0 * bird, bird]), result.sources[0]) > si_sdr(bird, mix) + 15
 
 
+def test_a_faint_example_finds_faint_ones():
+    mix, bird, sr = dawn()
+    is_far = inside(SONGS["bird"][1::2], len(mix), sr)
+    scene = 0.05 * (mix - bird) + bird * np.where(is_far, 0.15, 1)
+    result = separate(scene, sr, marks={"bird": SONGS["bird"][:2]}, everywhere=True)
+    assert_allclose(result.marks["bird"], SONGS["bird"], atol=0.3)
+
+
 def test_a_dictionary_from_marks_leaves_out_the_background():
     mix, bird, sr = dawn()
     half = len(mix) // 2
