@@ -323,24 +323,34 @@ def carry(
 
 
 @kernel
-def steer(X: np.ndarray, stepped: np.ndarray, previous: np.ndarray, lift: float, floor: float, out: np.ndarray) -> None:
-    """`ratios.steered` into `out`, for at least one vector of columns. Columns keep their sums."""
+def steer(
+    X: np.ndarray, stepped: np.ndarray, previous: np.ndarray, Q: np.ndarray, floor: float, out: np.ndarray
+) -> None:
+    """`ratios.steered` into `out`, for at least one vector of columns. Columns keep their sums, weighted by Q."""
     rank, columns = X.shape
     width = BYTES // X.itemsize
     for first in range(0, columns, width):
         column = min(first, columns - width)  # the last vector overlaps the one before
-        stepped_sum = load(stepped, 0, column)
-        for k in range(1, rank):
-            stepped_sum = stepped_sum + load(stepped, k, column)
-        small = stepped_sum * (lift / rank)
-        steered_sum = stepped_sum * 0
+        stepped_sum = load(X, 0, column) * 0
+        steered_sum = stepped_sum
         for k in range(rank):
-            further = _steered(load(X, k, column), load(stepped, k, column), load(previous, k, column), small)
+            stepped_sum = stepped_sum + load(stepped, k, column) * _spread(Q, k, column)
+        inverse_mean = rank / stepped_sum
+        for k in range(rank):
+            step = load(stepped, k, column)
+            q = _spread(Q, k, column)
+            further = _steered(load(X, k, column), step, load(previous, k, column), step * q * inverse_mean)
             store(out, k, column, further)
-            steered_sum = steered_sum + further
+            steered_sum = steered_sum + further * q
         rescaling = stepped_sum / steered_sum
         for k in range(rank):
             store(out, k, column, at_least(load(out, k, column) * rescaling, floor))
+
+
+@helper
+def _spread(Q: np.ndarray, row: int, column: int) -> Vector:
+    """As `load`, but Q may have a single column."""
+    return repeat(Q, row, 0) if Q.shape[1] == 1 else load(Q, row, column)
 
 
 @kernel

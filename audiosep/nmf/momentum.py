@@ -10,13 +10,20 @@ from ..compute.tensors import is_tensor
 from .arrays import Array, floored, smallest
 from .ratios import OVERSHOOT, carried, steered
 
-LIFT = 0.1  # of a column's mean: smaller entries rise faster
+
+class Step(NamedTuple):
+    """One factor's step."""
+
+    X: Array  # where it began
+    stepped: Array  # where it ends
+    previous: Array  # where the last one ended
+    Q: Array = None  # the positive part of the gradient at X, if the extrapolation is eager
 
 
 class Extrapolation(NamedTuple):
-    """`move` takes a factor, where its step ends, where its last step ended, and the momentum's weight."""
+    """`move` takes a step and the momentum's weight."""
 
-    move: Callable[[Array, Array, Array, float], Array]
+    move: Callable[[Step, float], Array]
     most_weight: float
     eager: bool = False  # whether it moves each factor before the next one steps, or all of them afterwards
 
@@ -43,9 +50,9 @@ class Momentum:
         self._term = _next_term(last_term)
         self.weight = min((last_term - 1) / self._term, self._extrapolation.most_weight)
 
-    def at_once(self, place: int, X: Array, stepped: Array) -> Array:
+    def at_once(self, place: int, X: Array, stepped: Array, Q: Array) -> Array:
         """Where one factor goes as soon as it has stepped."""
-        return self._carry(place, X, stepped) if self.eager else stepped
+        return self._carry(place, X, stepped, Q) if self.eager else stepped
 
     def afterwards(self, factors: list[Array], stepped: list[Array]) -> list[Array]:
         """Where the factors go when all have stepped."""
@@ -53,23 +60,25 @@ class Momentum:
             return stepped
         return [self._carry(place, X, stepped[place]) for place, X in enumerate(factors)]
 
-    def _carry(self, place: int, X: Array, stepped: Array) -> Array:
+    def _carry(self, place: int, X: Array, stepped: Array, Q: Array = None) -> Array:
         previous = self._last_stepped.get(place)
         self._last_stepped[place] = stepped
         if not self.weight or stepped is X:
             return stepped
-        return self._extrapolation.move(X, stepped, previous, self.weight)
+        return self._extrapolation.move(Step(X, stepped, previous, Q), self.weight)
 
 
 def _next_term(term: float) -> float:
     return float(1 + (1 + 4 * term * term) ** 0.5) / 2
 
 
-def _linear(X: Array, stepped: Array, previous: Array, weight: float) -> Array:
-    return floored(stepped + weight * (stepped - previous))
+def _linear(step: Step, weight: float) -> Array:
+    return floored(step.stepped + weight * (step.stepped - step.previous))
 
 
-def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, overshoot: float = 0.0) -> Array:
+def _by_ratios(step: Step, weight: float, overshoot: float = 0.0) -> Array:
+    """With `overshoot`, each column keeps its sum: a step gets that right at once, and is slow only to share it."""
+    X, stepped, previous, _ = step
     if _suits_kernels(X):
         from .kernels import carry
 
@@ -77,24 +86,24 @@ def _by_ratios(X: Array, stepped: Array, previous: Array, weight: float, oversho
         carry(*map(np.ascontiguousarray, (X, stepped, previous)), weight, overshoot, smallest(X), out)
         return out
     out = carried(X, stepped, previous, weight, overshoot)
-    return floored(_with_sums_of(stepped, out) if overshoot else out)
+    if overshoot:
+        out = out * (stepped.sum(axis=0) / out.sum(axis=0))
+    return floored(out)
 
 
-def _by_entry(X: Array, stepped: Array, previous: Array, weight: float, lift: float = 0.0) -> Array:
-    """Each entry finds its own weight."""
+def _by_entry(step: Step, weight: float) -> Array:
+    """Each entry finds its own weight. Times Q, entries are their parts in the model, whose sums are kept."""
+    X, stepped, previous, Q = step
+    Q = floored(Q)
     if _suits_kernels(X):
         from .kernels import steer
 
         out = np.empty(X.shape, X.dtype)
-        steer(*map(np.ascontiguousarray, (X, stepped, previous)), lift, smallest(X), out)
+        steer(*map(np.ascontiguousarray, (X, stepped, previous, Q)), smallest(X), out)
         return out
-    out = steered(X, stepped, previous, small=lift * stepped.mean(axis=0))
-    return floored(_with_sums_of(stepped, out))
-
-
-def _with_sums_of(stepped: Array, X: Array) -> Array:
-    """A step gets each column's sum right at once, and is slow only to share it. So that must not overshoot."""
-    return X * (stepped.sum(axis=0) / X.sum(axis=0))
+    parts = stepped * Q
+    out = steered(X, stepped, previous, share=floored(parts / parts.mean(axis=0)))
+    return floored(out * (parts.sum(axis=0) / (out * Q).sum(axis=0)))
 
 
 def _suits_kernels(X: Array) -> bool:
@@ -110,4 +119,3 @@ LINEAR = Extrapolation(_linear, most_weight=0.9)
 GEOMETRIC = Extrapolation(_by_ratios, most_weight=0.9)
 BOLD = Extrapolation(partial(_by_ratios, overshoot=OVERSHOOT), most_weight=0.7, eager=True)
 STEERED = Extrapolation(_by_entry, most_weight=1, eager=True)
-LIFTED = Extrapolation(partial(_by_entry, lift=LIFT), most_weight=1, eager=True)

@@ -44,12 +44,12 @@ class MatrixProblem:
     def step(self, point: Point, momentum: Momentum) -> Factors:
         def next_templates(W: Array, H: Array, gradient: Gradient) -> Array:
             stepped = self.step_templates(W, H, gradient, point.iteration)
-            carried = momentum.at_once(TEMPLATES, W, stepped)
+            carried = momentum.at_once(TEMPLATES, W, stepped, gradient.Q)
             return keeping_fixed(W, carried, self.free)  # a bold step rescales every row
 
         def next_activations(W: Array, H: Array, gradient: Gradient) -> Array:
             stepped = self.step_activations(W, H, gradient, point.iteration)
-            return momentum.at_once(ACTIVATIONS, H, stepped)
+            return momentum.at_once(ACTIVATIONS, H, stepped, gradient.Q)
 
         W, H = point.factors
         if self._templates_first:

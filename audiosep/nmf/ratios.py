@@ -7,6 +7,7 @@ MOST_RATIO = 2.0
 OVERSHOOT = 0.9  # at 1, components that share no rows would swing to and fro for ever
 STEERED_WEIGHT = 1.1
 MOST_MOMENTUM = 8  # times the step
+SMALL_SHARE = 0.1  # at which a rising entry repeats its step once more
 MOST_LIFT = 10  # times the step
 
 
@@ -26,14 +27,15 @@ def carried(X: Array, stepped: Array, previous: Array, weight: float, overshoot:
     return stepped * momentum * repetition
 
 
-def steered(X: Array, stepped: Array, previous: Array, small: Array) -> Array:
+def steered(X: Array, stepped: Array, previous: Array, share: Array) -> Array:
     """As `carried`, but an entry keeps its momentum only as far as its own step agrees, so it can keep all of it.
 
-    A multiplicative step is shortest where an entry is smallest, so those under `small` that rise repeat it more often.
+    `share` is the entry's part in its column's model, over the mean part. A multiplicative step is shortest where
+    that is smallest, so such entries repeat their step more often when they rise.
     """
     step = clip(stepped / X, LEAST_RATIO, MOST_RATIO) - 1
     rise = clip(step, 0, MOST_RATIO)
     change = clip(stepped / previous, LEAST_RATIO, MOST_RATIO) - 1
     momentum = clip(change, (step - rise) * MOST_MOMENTUM, rise * MOST_MOMENTUM) * STEERED_WEIGHT + 1
-    repetition = step * OVERSHOOT + rise * clip(small / stepped, 0, MOST_LIFT) + 1
+    repetition = step * OVERSHOOT + rise * clip(SMALL_SHARE / share, 0, MOST_LIFT) + 1
     return stepped * momentum * repetition

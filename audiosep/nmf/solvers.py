@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError, check_choice
 from . import steps
 from .arrays import Array
-from .momentum import BOLD, GEOMETRIC, LIFTED, LINEAR, NONE, STEERED, Extrapolation
+from .momentum import BOLD, GEOMETRIC, LINEAR, NONE, STEERED, Extrapolation
 from .penalties import Penalty
 from .views import Data, Gradient
 
@@ -51,7 +51,7 @@ def choose_solver(name: str, data: Data, penalties: Sequence[Penalty] = ()) -> S
     elif name == "bold" or not all(penalty.suits_least_squares for penalty in penalties):  # those tie entries together
         extrapolation = BOLD
     else:
-        extrapolation = LIFTED if data.beta >= 1 else STEERED  # below 1, a small entry can matter as much as any
+        extrapolation = STEERED
     return Solver(extrapolation=extrapolation, templates_first=True)
 
 

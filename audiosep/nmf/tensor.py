@@ -56,12 +56,13 @@ class TensorProblem:
     def step(self, point: Point, momentum: Momentum) -> Factors:
         *others, H = point.factors
         stepped = self._step(H, point.gradient, point.iteration)
-        H = momentum.at_once(len(others), H, stepped)
+        H = momentum.at_once(len(others), H, stepped, point.gradient.Q)
         for axis, X in enumerate(others):
             if axis == 0 or not self.data.least_squares:  # there it depends on H alone
                 joint_gradient = self.rows_view.gradient(floored(khatri_rao(others)), H)
-            stepped = self._step(X, _marginal(joint_gradient, others, axis), point.iteration)
-            others[axis] = momentum.at_once(axis, X, stepped)
+            gradient = _marginal(joint_gradient, others, axis)
+            stepped = self._step(X, gradient, point.iteration)
+            others[axis] = momentum.at_once(axis, X, stepped, gradient.Q)
         return _normalised([*others, H])  # products of many drifting factors would leave the range of floats
 
     def _step(self, X: Array, gradient: Gradient, iteration: int) -> Array:

@@ -70,13 +70,14 @@ def test_carry(rank, columns, dtype, overshoot):
     assert_close(ours, plain)
 
 
-@given(ranks, st.integers(64, 200), dtypes, st.sampled_from([0.0, 0.5]))
-def test_steer(rank, columns, dtype, lift):
-    X, stepped, previous = positive(dtype, *[(rank, columns)] * 3)
-    plain = steered(X, stepped, previous, lift * stepped.mean(axis=0))
+@given(ranks, st.integers(64, 200), dtypes, st.booleans())
+def test_steer(rank, columns, dtype, q_is_a_column):
+    X, stepped, previous, Q = positive(dtype, *[(rank, columns)] * 3, (rank, 1 if q_is_a_column else columns))
+    parts = stepped * Q
+    plain = steered(X, stepped, previous, parts / parts.mean(axis=0))
     ours = np.empty_like(X)
-    kernels.steer(X, stepped, previous, lift, 1e-15, ours)
-    assert_close(ours, plain * stepped.sum(axis=0) / plain.sum(axis=0))
+    kernels.steer(X, stepped, previous, Q, 1e-15, ours)
+    assert_close(ours, plain * parts.sum(axis=0) / (plain * Q).sum(axis=0))
 
 
 @given(ranks, sizes, dtypes, st.booleans())

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audiosep import factorize
-from audiosep.nmf.momentum import BOLD, GEOMETRIC, STEERED
+from audiosep.nmf.momentum import BOLD, GEOMETRIC, STEERED, Step
 
 from support import planted
 
@@ -18,7 +18,7 @@ def test_extrapolation_by_ratios_is_as_documented(rank, columns, dtype, weight):
     gentle = stepped * (1 + weight * (np.clip(stepped / previous, 0.5, 2) - 1))
     bold = gentle * (1 + 0.9 * (np.clip(stepped / X, 0.5, 2) - 1))
     for extrapolation, expected in [(GEOMETRIC, gentle), (BOLD, bold * stepped.sum(axis=0) / bold.sum(axis=0))]:
-        moved = extrapolation.move(X, np.asfortranarray(stepped), previous, weight)
+        moved = extrapolation.move(Step(X, np.asfortranarray(stepped), previous), weight)
         np.testing.assert_allclose(moved, expected, rtol=50 * np.finfo(dtype).eps)
 
 
@@ -44,8 +44,9 @@ def test_an_entry_loses_its_momentum_when_its_step_turns():
     previous = np.ones((2, 2))
     stepped = np.array([[1.2, 1.2], [1.0, 1.0]])
     X = np.array([[1.1, 1.25], [1.0, 1.0]])
-    moved = STEERED.move(X, stepped, previous, 1.0)
-    repeated = 1.2 * (1 + 0.9 * (1.2 / X[0] - 1))
+    moved = STEERED.move(Step(X, stepped, previous, Q=np.ones((2, 1))), 1.0)
+    repeats = 0.9 + np.array([0.1 * 1.1 / 1.2, 0])  # the rising entry is lifted, too
+    repeated = 1.2 * (1 + repeats * (1.2 / X[0] - 1))
     np.testing.assert_allclose(moved[0] / moved[1], repeated * [1 + 1.1 * 0.2, 1])
     np.testing.assert_allclose(moved.sum(axis=0), 2.2)
 
