@@ -190,7 +190,7 @@ def _aligned_start(data: Data, rank: int, span: int, rng: np.random.Generator) -
     long_templates, early_activations = map(to_numpy, factors)
     W = np.empty((span * rows, rank))
     for k, template in enumerate(long_templates.reshape(rank, length, rows)):
-        first = np.convolve(template.sum(axis=1), np.ones(span), "valid").argmax()
+        first = int(np.convolve(template.sum(axis=1), np.ones(span), "valid").argmax())
         W[:, k] = template[first : first + span].ravel()
         H[k] = np.pad(early_activations[k], (first, 0), "mean")[:columns]
     return W + LEAK * W.mean(axis=0), H + LEAK * H.mean(axis=1, keepdims=True)
