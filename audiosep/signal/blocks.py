@@ -127,5 +127,5 @@ def read_blocks(recording: Recording, framing: Framing, runs: Sequence[range], m
 @lru_cache(4)
 def _taper(length: int) -> np.ndarray:
     """Weights that sum to one. With them, a mean takes next to nothing from low notes."""
-    weights = np.hanning(length + 2)[1:-1]
-    return (weights / weights.sum()).astype(np.float32)
+    weights = np.sin(np.arange(1, length + 1, dtype=np.float32) * (np.pi / (length + 1))) ** 2
+    return weights / np.float32(weights.sum(dtype=float))

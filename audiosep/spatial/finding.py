@@ -17,15 +17,16 @@ def find_places(evidence: Evidence, k: int | None, is_blind: bool) -> Places:
     if panned and panned.is_dry:
         return panned
 
-    # These import the compiler.
-    from .rooms.learning import learn_talkers
-    from .rooms.visit import visit_room
+    from .rooms.visit import visit_room  # the room models are slow to import
 
     visit = visit_room(evidence.recording, evidence.spans)
     if visit is None:
         return panned or Nowhere()
     if panned and visit.in_phase:  # pan pots, with some reverb
         return panned
+
+    from .rooms.learning import learn_talkers
+
     if is_blind and not visit.steady and (talkers := learn_talkers(visit, k)):
         return Meeting(talkers)
     return Ensemble(visit.room, has_named_talkers=not is_blind and not visit.steady)

@@ -137,11 +137,9 @@ def _out_of_phase(directions: np.ndarray, weights: np.ndarray) -> float:
 
 def _grouped(agreement: np.ndarray, support: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     """Spectral clustering of the frames into more groups than there are places, as (frames, groups)."""
-    from scipy.linalg import eigh
-
     centred = (agreement - agreement.sum() / support.sum() * support) / (support + support.mean() / 2)
-    values, vectors = eigh(centred, subset_by_index=(len(centred) - EMBEDDING, len(centred) - 1))
-    points = vectors * np.sqrt(np.maximum(values, 0))
+    values, vectors = np.linalg.eigh(centred)  # SciPy's has a BLAS of its own, whose threads can stall for seconds
+    points = vectors[:, -EMBEDDING:] * np.sqrt(np.maximum(values[-EMBEDDING:], 0))
     points /= np.linalg.norm(points, axis=1, keepdims=True) + 1e-9
     labels = k_means(points, GROUPS, np.random.default_rng(0), weights=strengths, restarts=4).labels
     return (labels[:, None] == np.unique(labels)).astype(np.float32)
