@@ -27,6 +27,8 @@ from .version import Version, isolated
 
 Reply = dict[str, Any]
 
+MOST_SHADES = 12 << 20  # in a view; with dozens of sources, its columns get wider
+
 
 def describe_session(session: Session) -> Reply:
     with session.lock:
@@ -91,7 +93,8 @@ def describe_view(
     frames = _frames_between(preview, start, end)
     sketches, done = sketcher.look_at(frames)
 
-    canvas = Canvas.of(frames, columns, sketches)
+    affordable = MOST_SHADES // ((len(model.names) + 2) * len(model.bands))
+    canvas = Canvas.of(frames, min(columns, affordable), sketches)
     sources, shares = canvas.sources(model)
     lanes = [canvas.mixture(model.bands), sources]
     if picked:

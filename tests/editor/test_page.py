@@ -148,10 +148,9 @@ def test_zooming_marking_and_separating_again(page, address):
     drag(page, (0.5, 0.2), (0.7, 0.8))
     expect(page.locator("#label")).to_be_focused()
     page.keyboard.insert_text(MARKUP)
-    page.keyboard.press("Enter")
-    expect(page.locator("#mixture .mark")).to_have_text(MARKUP)
-    drag(page, (0.698, 0.6), (0.8, 0.6))
+    drag(page, (0.698, 0.6), (0.8, 0.6))  # with the name not yet entered
     expect(page.locator("#mark-end")).to_have_value("0:08.00")
+    expect(page.locator("#mixture .mark")).to_have_text(MARKUP)
     with page.expect_download() as download:
         page.click("#export-marks")
     download.value.save_as("marks.txt")

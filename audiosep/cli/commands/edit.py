@@ -78,9 +78,9 @@ def _open_folder(folder: Path, inputs: tuple[Path, ...], k: int | str | None) ->
 def _open_recording(path: Path, job: SeparateJob, output: Path, quiet: bool) -> Session:
     """Its earlier result may hold the user's work, so that is opened unless they ask for a new one."""
     ((_, folder),) = plan(job, [path], output)
-    if job.settings.k is None and not job.output.overwrite:
-        with suppress(InputError):  # there is none of this recording
-            return Session(folder, [path])
+    recover(folder / RECORD)
+    if job.settings.k is None and not job.output.overwrite and (folder / MODEL).exists():
+        return _open_folder(folder, (path,), k=None)
     run_one(job, path, folder, quiet)
     return Session(folder, [path])
 

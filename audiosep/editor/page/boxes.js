@@ -8,32 +8,35 @@ import { state, update } from "./state.js";
 
 const GRIP = 6; // pixels inside an edge that take hold of it
 
-/** `showDraft` draws a mark in the making, in place of the one that it was. Without arguments it draws none. */
+/**
+ * A drag on the chosen mark changes it, and any other drag draws a new one. `showDraft` draws a mark in the making,
+ * in place of the one that it was, or without arguments none.
+ */
 export function drawBox(down, showDraft, click) {
   const picture = down.currentTarget;
   const pointOf = (event) => pointed(event, picture, state.view);
   const box = down.target.closest(".mark");
-  const old = box?.mark;
-  const index = state.result.marks.indexOf(old);
-  const edges = box && grippedEdges(box, down);
+  const index = state.result.marks.indexOf(box?.mark);
+  const old = index === state.chosenMark ? box.mark : null;
+  const edges = old && grippedEdges(box, down);
   const from = pointOf(down);
   const markAt = (event) => tidied(old ? dragged(old, edges, from, pointOf(event)) : between(from, pointOf(event)));
   drag(down, {
     move: (event) => showDraft(markAt(event), old),
     drop: async (event) => {
-      const mark = markAt(event);
-      const hasArea = mark.end > mark.start && (mark.high ?? Infinity) > mark.low;
-      if (hasArea) await (old ? changeMark(index, mark) : addMark(mark));
+      const { label, ...area } = markAt(event);
+      const isEmpty = area.end <= area.start || (area.high ?? Infinity) <= area.low;
+      if (!isEmpty) await (old ? changeMark(area) : addMark({ label, ...area }));
       showDraft();
     },
-    click: old ? () => update({ chosenMark: index }) : click,
+    click: box ? () => update({ chosenMark: index }) : click,
     cancel: () => showDraft(),
   });
 }
 
 /** Shows what a drag from here would do. */
 export function showGrip(event) {
-  const box = event.target.closest(".mark");
+  const box = event.target.closest(".mark.chosen");
   if (!box) return;
   const { start, end, low, high } = grippedEdges(box, event);
   const compass = (high ? "n" : low ? "s" : "") + (start ? "w" : end ? "e" : "");
@@ -43,7 +46,12 @@ export function showGrip(event) {
 function grippedEdges(box, { clientX, clientY }) {
   const { left, right, top, bottom, width, height } = box.getBoundingClientRect();
   const [across, up] = [width, height].map((size) => Math.min(GRIP, size / 3));
-  return { start: clientX < left + across, end: clientX > right - across, low: clientY > bottom - up, high: clientY < top + up };
+  return {
+    start: clientX < left + across,
+    end: clientX > right - across,
+    low: clientY > bottom - up,
+    high: clientY < top + up,
+  };
 }
 
 function between(from, to) {

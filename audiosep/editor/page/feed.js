@@ -23,7 +23,11 @@ export class Feed {
   async load(position) {
     const start = this.#startOfChunk(position);
     if (this.#chunks.has(start)) return;
-    const response = await ask("audio", { ...this.choice, start, stop: Math.min(start + this.chunkLength, this.length) });
+    const response = await ask("audio", {
+      ...this.choice,
+      start,
+      stop: Math.min(start + this.chunkLength, this.length),
+    });
     this.#chunks.set(start, new Float32Array(await response.arrayBuffer()));
     if (this.#chunks.size > MOST_CHUNKS) this.#chunks.delete(this.#chunks.keys().next().value);
   }

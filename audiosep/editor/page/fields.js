@@ -28,8 +28,12 @@ export function showValue(input, text) {
 
 /** From seconds, m:ss or h:mm:ss. */
 export function readTime(text) {
-  if (!/^(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)$/.test(text)) throw new Error(`"${text}" is not a time: give seconds, or m:ss`);
-  return text.replace(",", ".").split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
+  if (!/^(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)$/.test(text))
+    throw new Error(`"${text}" is not a time: give seconds, or m:ss`);
+  return text
+    .replace(",", ".")
+    .split(":")
+    .reduce((sum, part) => 60 * sum + Number(part), 0);
 }
 
 /** From 4000, 4k or 4 kHz. */

@@ -15,7 +15,8 @@ export function selectTime(down, player) {
   const secondsOf = (event) => pointed(event, surface, state.view).seconds;
   const anchor = secondsOf(down);
   drag(down, {
-    move: (event) => showSelection({ start: Math.min(anchor, secondsOf(event)), end: Math.max(anchor, secondsOf(event)) }),
+    move: (event) =>
+      showSelection({ start: Math.min(anchor, secondsOf(event)), end: Math.max(anchor, secondsOf(event)) }),
     drop: (event) => {
       select(anchor, secondsOf(event));
       if (state.selection) player.seek(state.selection.start);

@@ -33,7 +33,9 @@ export function setUpLanes(itsPlayer) {
   watch(["result", "mixer", "hearsPicked", "picked", "listed"], showButtons);
   watch(["picture", "view"], showPictures);
   watch(["result", "view", "chosenMark"], () => allLanes().forEach((lane) => showMarks(lane)));
-  watch(["result", "view", "seconds"], () => allLanes().forEach((lane) => lane.drawPlayhead(state.seconds, state.view)));
+  watch(["result", "view", "seconds"], () =>
+    allLanes().forEach((lane) => lane.drawPlayhead(state.seconds, state.view)),
+  );
 }
 
 /** A lane of this class, with a spectrogram that follows the pointer. */

@@ -23,9 +23,10 @@ export async function addMark(mark) {
   $("#label").focus({ preventScroll: true });
 }
 
-export async function changeMark(index, fields) {
-  update({ chosenMark: index });
-  await changeMarks((marks) => marks.with(index, { ...marks[index], ...fields }));
+/** The chosen one. */
+export function changeMark(fields) {
+  const index = state.chosenMark;
+  return changeMarks((marks) => marks.with(index, { ...marks[index], ...fields }));
 }
 
 export function deleteMark() {
@@ -52,26 +53,33 @@ export function setUpMarks(player) {
   setUpSeparating();
 }
 
-/** Of very many, those around the chosen one. A click on one loops it. */
+/** Of very many, those around the chosen one. Rows are used again, since one may be in the middle of a click. */
 function showList(player) {
-  const { result, chosenMark } = state;
-  const first = Math.max(Math.min(chosenMark - MOST_LISTED / 2, result.marks.length - MOST_LISTED), 0);
-  const rows = result.marks.slice(first, first + MOST_LISTED).map((mark, place) => {
-    const times = make("span.note", {}, `${clock(mark.start)} – ${clock(mark.end)}`);
-    const row = make("button", { title: "Loop it" }, make("b", {}, mark.label), times);
-    setPressed(row, first + place === chosenMark);
-    row.onclick = () => {
-      update({ chosenMark: first + place });
-      select(mark.start, mark.end);
-      player.seek(mark.start);
-      reveal(mark);
-    };
-    return row;
+  const { marks } = state.result;
+  const first = Math.max(Math.min(state.chosenMark - MOST_LISTED / 2, marks.length - MOST_LISTED), 0);
+  const listed = marks.slice(first, first + MOST_LISTED);
+  const list = $("#marks");
+  while (list.children.length > listed.length) list.lastChild.remove();
+  listed.forEach((mark, place) => {
+    const row =
+      list.children[place] ?? list.appendChild(make("button", { title: "Loop it" }, make("b"), make("span.note")));
+    $("b", row).textContent = mark.label;
+    $("span", row).textContent = `${clock(mark.start)} – ${clock(mark.end)}`;
+    setPressed(row, first + place === state.chosenMark);
+    row.onclick = () => loopMark(first + place, player);
   });
-  if (rows.length < result.marks.length) rows.push(make("p.note", {}, `${rows.length} of ${result.marks.length} marks`));
-  $("#marks").replaceChildren(...rows);
-  $("#marks-hint").hidden = rows.length > 0;
-  $("#labels").replaceChildren(...[...new Set(result.marks.map((mark) => mark.label))].map((label) => new Option(label)));
+  $("#marks-count").textContent = listed.length < marks.length ? `${listed.length} of ${marks.length} listed` : "";
+  $("#marks-hint").hidden = marks.length > 0;
+  const labels = [...new Set(marks.map((mark) => mark.label))];
+  $("#labels").replaceChildren(...labels.map((label) => new Option(label)));
+}
+
+function loopMark(index, player) {
+  const mark = state.result.marks[index];
+  update({ chosenMark: index });
+  select(mark.start, mark.end);
+  player.seek(mark.start);
+  reveal(mark);
 }
 
 function setUpFields() {
@@ -93,7 +101,7 @@ function setUpFields() {
     "#mark-low": (text) => ({ low: text ? readHertz(text) : 0 }),
     "#mark-high": (text) => ({ high: text ? readHertz(text) : null }),
   };
-  for (const [id, read] of Object.entries(readers)) bindField($(id), (text) => changeMark(state.chosenMark, read(text)), show);
+  for (const [id, read] of Object.entries(readers)) bindField($(id), (text) => changeMark(read(text)), show);
   watch(["result", "chosenMark"], show);
 }
 

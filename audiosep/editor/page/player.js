@@ -59,12 +59,11 @@ export class Player extends EventTarget {
 
   async #start() {
     const cue = ++this.#cue;
-    try {
-      await this.#playToEnd(cue);
-    } catch (error) {
-      if (cue === this.#cue) this.dispatchEvent(new ErrorEvent("error", { error }));
-    }
-    if (cue === this.#cue && this.isPlaying) this.toggle();
+    const error = await this.#playToEnd(cue).catch((error) => error);
+    if (cue !== this.#cue) return;
+    if (error) this.dispatchEvent(new ErrorEvent("error", { error }));
+    this.isPlaying = false;
+    this.seek(error ? this.seconds : this.recording.end);
   }
 
   async #playToEnd(cue) {

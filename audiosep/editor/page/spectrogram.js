@@ -4,7 +4,15 @@ import { across, hzAt } from "./shared/axes.js";
 import { make } from "./shared/dom.js";
 
 const ROWS = 256;
-const COLOURS = [[0, 0, 4], [38, 16, 80], [110, 30, 128], [184, 54, 120], [242, 100, 92], [254, 176, 120], [252, 252, 190]];
+const COLOURS = [
+  [0, 0, 4],
+  [38, 16, 80],
+  [110, 30, 128],
+  [184, 54, 120],
+  [242, 100, 92],
+  [254, 176, 120],
+  [252, 252, 190],
+];
 
 /** 256 opaque pixels, from silence to the loudest. */
 const PALETTE = new Uint32Array(

@@ -46,7 +46,11 @@ function followWhatIsHeard(player) {
     const heard = heardSources();
     $("#heard").textContent = hearsPicked ? `Hearing only ${describePicked()}` : describeHeard(heard, result.sources);
 
-    const choice = { number: result.number, sources: heard.map(({ key }) => key), components: hearsPicked ? picked : [] };
+    const choice = {
+      number: result.number,
+      sources: heard.map(({ key }) => key),
+      components: hearsPicked ? picked : [],
+    };
     const isSameSound = JSON.stringify(choice) === JSON.stringify(feed?.choice);
     const newLoop = isLooping ? selection : null;
     if (isSameSound && newLoop === loop) return;

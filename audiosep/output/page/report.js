@@ -12,7 +12,10 @@ import { describeHeard, Mixer } from "./shared/mixer.js";
 const { recording, range, mixture, sources, marks, settings } = JSON.parse($("#data").textContent);
 const view = { start: recording.start, end: recording.end, ...range };
 const mixer = new Mixer();
-const player = new Ensemble(sources.map((source) => source.url), view.end - view.start);
+const player = new Ensemble(
+  sources.map((source) => source.url),
+  view.end - view.start,
+);
 const problems = new Set();
 
 const nameOf = (text) => make("div.name", { title: text }, text);
@@ -30,9 +33,14 @@ function mixtureLane() {
 function sourceLane(source, index) {
   const lane = new SourceLane(nameOf(source.name), imageOf(source.image), index, mixer);
   lane.describe(source.share, source.kind);
-  lane.drawMarks(marks.filter((mark) => mark.label === source.name), view);
+  lane.drawMarks(
+    marks.filter((mark) => mark.label === source.name),
+    view,
+  );
   const summary = make("summary.note", {}, describeListed(source.components.length, source.componentCount));
-  lane.element.append(make("details", {}, summary, make("div.components", {}, ...source.components.map(componentCard))));
+  lane.element.append(
+    make("details", {}, summary, make("div.components", {}, ...source.components.map(componentCard))),
+  );
   return lane;
 }
 
@@ -42,7 +50,10 @@ function showHeard() {
     player.setHeard(index, isHeard(index));
     lane.showHeard(isHeard(index));
   });
-  $("#heard").textContent = describeHeard(sources.filter((_, index) => isHeard(index)), sources);
+  $("#heard").textContent = describeHeard(
+    sources.filter((_, index) => isHeard(index)),
+    sources,
+  );
 }
 
 let nextFrame;

@@ -1,6 +1,10 @@
 // Keyboard shortcuts. They work wherever the focus is, except in a field that takes typing.
 
-const isTyping = (event) => event.target.matches("input:not([type=range]), select");
+/** Nobody means to replace all of a field's text with a space. */
+function isTyping({ target, key }) {
+  if (!target.matches("input:not([type=range]), select")) return false;
+  return !(key === " " && target.selectionStart === 0 && target.selectionEnd === target.value.length);
+}
 
 /** `actions` are functions by key: " ", "m", "ArrowLeft", "Ctrl+z" or "Ctrl+Shift+z". Ctrl is also Command. */
 export function bindKeys(actions) {
