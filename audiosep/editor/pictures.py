@@ -64,6 +64,14 @@ class Canvas:
                 peaks[own] = np.maximum(peaks[own], inside.max(axis=1))
         return energies, loudest
 
+    @property
+    def has_sources(self) -> np.ndarray:
+        """Whether each column's sources have been sketched yet."""
+        is_sketched = self._zeros(1)
+        for sketch in self.sketches:
+            self._paint(is_sketched, sketch, np.full((1, len(sketch.edges) - 1), bool(sketch.layers)))
+        return is_sketched[0] > 0
+
     def _zeros(self, *shape: int) -> np.ndarray:
         return np.zeros((*shape, len(self.edges) - 1), np.float32)
 

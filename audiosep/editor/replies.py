@@ -107,7 +107,7 @@ def describe_view(
         component["loudest"] = seconds_at(loudest[component["number"] - 1], preview.recording, model.framing)
 
     picture = _picture(preview, canvas, np.concatenate(lanes), sketcher.peak)
-    return picture | listing | {"shares": shares.tolist(), "done": done}
+    return picture | listing | {"shares": shares.tolist(), "hasSources": canvas.has_sources.tolist(), "done": done}
 
 
 def _frames_between(preview: Preview, start: float, end: float) -> range:

@@ -37,7 +37,7 @@ export class Spectrogram {
   #span;
 
   /** A row shows the highest of its bands, between the frequencies of `range`. */
-  paint({ start, end, columns, shades }, lane, bandEdges, range) {
+  paint({ start, end, columns, shades, hasSources }, lane, bandEdges, range) {
     const bands = bandEdges.length - 1;
     const image = new ImageData(columns, ROWS);
     const pixels = new Uint32Array(image.data.buffer);
@@ -53,7 +53,9 @@ export class Spectrogram {
       const first = (ROWS - 1 - row) * columns;
       for (let column = 0; column < columns; column++) pixels[first + column] = PALETTE[line[column]];
     }
-    Object.assign(this.canvas, { width: columns, height: ROWS }).getContext("2d").putImageData(image, 0, 0);
+    const context = Object.assign(this.canvas, { width: columns, height: ROWS }).getContext("2d");
+    context.putImageData(image, 0, 0);
+    if (lane > 0) hasSources.forEach((isDrawn, column) => isDrawn || context.clearRect(column, 0, 1, ROWS));
     this.#span = { start, end };
   }
 

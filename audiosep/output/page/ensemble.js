@@ -72,14 +72,17 @@ export class Ensemble extends EventTarget {
     }
   }
 
-  /** A real lag stays the same. Firefox's clocks jitter on a busy machine, and correcting for that would stutter. */
+  /** A real lag stays the same while the clocks run. Firefox's jitter and stall, and correcting that would stutter. */
   async #hasSteadyLag() {
     const tracks = this.#usable;
     const lags = tracks.map(() => []);
+    let before = tracks.map((audio) => audio.currentTime);
     for (let reading = 0; reading < READINGS; reading++) {
       await sleep(READING_INTERVAL);
       const times = tracks.map((audio) => audio.currentTime);
+      if (times.some((time, index) => time <= before[index])) return false;
       times.forEach((time, index) => lags[index].push(times[0] - time));
+      before = times;
     }
     const isSteady = (lag) => Math.max(...lag) - Math.min(...lag) < TOLERANCE;
     return lags.some((lag) => isSteady(lag) && Math.abs(lag[0]) > 2 * TOLERANCE);
