@@ -106,8 +106,15 @@ def describe_view(
     for component in listing["components"]:
         component["loudest"] = seconds_at(loudest[component["number"] - 1], preview.recording, model.framing)
 
-    picture = _picture(preview, canvas, np.concatenate(lanes), sketcher.peak)
-    return picture | listing | {"shares": shares.tolist(), "hasSources": canvas.has_sources.tolist(), "done": done}
+    low, high = plots.joint_hz_range(model.bands, sources)
+    return {
+        **_picture(preview, canvas, np.concatenate(lanes), sketcher.peak),
+        **listing,
+        "shares": shares.tolist(),
+        "suitedRange": {"low": low, "high": high},
+        "hasSources": canvas.has_sources.tolist(),
+        "done": done,
+    }
 
 
 def _frames_between(preview: Preview, start: float, end: float) -> range:

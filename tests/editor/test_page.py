@@ -142,7 +142,10 @@ def test_zooming_marking_and_separating_again(page, address):
     expect(page.locator("#from")).to_have_value("0:02.00")
     page.keyboard.press("z")
     expect(page.locator("#times span").first).to_have_text("0:02.0")
+    page.click("#fit")
+    expect(page.locator("#lowest")).not_to_have_value("26")
     page.keyboard.press("f")
+    expect(page.locator("#lowest")).to_have_value("26")
 
     page.keyboard.press("m")
     drag(page, (0.5, 0.2), (0.7, 0.8))

@@ -22,8 +22,8 @@ export class Player extends EventTarget {
   get seconds() {
     const { sampleRate, start } = this.recording;
     if (!this.#playback) return start + this.#held / sampleRate;
-    const { currentTime, outputLatency = 0 } = this.#output.context;
-    return start + this.#playback.positionAt((currentTime - outputLatency) * sampleRate) / sampleRate;
+    const { currentTime } = this.#output.context; // reading outputLatency too can freeze Firefox
+    return start + this.#playback.positionAt(currentTime * sampleRate) / sampleRate;
   }
 
   /** `span` is {start, end} to loop, or null. */

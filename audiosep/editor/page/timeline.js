@@ -79,6 +79,7 @@ function setUpFrequencyFields() {
     update({ view });
   }
 
+  $("#fit").onclick = () => update({ view: { ...state.view, ...state.picture?.suitedRange } });
   bindField($("#lowest"), (text) => take("low", text), show);
   bindField($("#highest"), (text) => take("high", text), show);
   watch(["view"], show);
