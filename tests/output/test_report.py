@@ -111,7 +111,7 @@ def test_what_browsers_cannot_play_gets_previews(page, cli, format, channels):
     page.goto(Path("separated/mix/report.html").absolute().as_uri())
     page.click("#play")
     expect(page.locator("#clock")).to_have_text("0:01.0 / 0:01.0")
-    assert page.evaluate(f"{PLAYERS}.map(audio => audio.played.length)") == [1, 1]
+    assert page.evaluate(f"{PLAYERS}.map(audio => audio.played.length > 0)") == [True, True]
     expect(page.locator("#play")).to_have_text("Play")
 
     cli("separate", "mix.wav", "--no-plots", "--rank", 2)

@@ -41,7 +41,7 @@ def edit(
 ) -> None:
     """Hear a result, mark it and fix it, in a browser.
 
-    PATH is a result's folder, or a recording, which is separated first. Nothing is written until you press Save.
+    PATH is a result's folder, or a recording, which is separated first. Edits are written only by Save.
     """
     from ...editor.server import Server
 
