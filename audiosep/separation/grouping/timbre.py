@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .counting import typical_count
+from .counting import has_more_than, typical_count
 from .grouper import MOST_COUNTED, Judgement
 from .linking import Passage, link
 
@@ -21,7 +21,7 @@ def by_timbre(judgements: Sequence[Judgement], k: int | None, rng: np.random.Gen
         return [judgements[0].cluster(k or count, rng)]
 
     # Were a passage cut into fewer groups than it has sounds, each passage could join them differently.
-    groups = max(k or count, count, 2)
+    groups = k if k and not has_more_than(judgements, k) else max(k or count, count, 2)
     memberships = [judgement.cluster(groups, rng) for judgement in judgements]
     passages = list(map(Passage.of, judgements, memberships))
     links = link(passages, k or count, rng, most=k or MOST_COUNTED)
