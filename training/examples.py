@@ -22,7 +22,7 @@ from audiosep.signal.stft import Framing
 from .material import Material
 from .material.scenes import Scene
 
-KNOWN_EVERY = 6  # one scene in so many has dictionaries
+KNOWN_EVERY = 3  # one scene in so many has dictionaries
 ENTRANCES_EVERY = 7
 LINE_UP_EVERY = 49
 MEDLEY_SHARE = 0.4  # of the songs
