@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -68,14 +69,29 @@ def export(network: nn.Module, inputs: Mapping[str, Tensor], axes: Mapping[str, 
         opset_version=17,
         dynamo=False,  # its graphs hold no stack traces, and so no paths
     )
-    onnx.checker.check_model(path)
+    model = onnx.load(path)
+    _store_in_half_precision(model.graph)
+    onnx.checker.check_model(model)
+    onnx.save(model, path)
+
+
+def _store_in_half_precision(graph: Any) -> None:
+    """That halves the file. The runtime casts the weights back once, as it loads them."""
+    from onnx import TensorProto, helper, numpy_helper
+
+    for tensor in graph.initializer:
+        weights = numpy_helper.to_array(tensor)
+        if weights.dtype == np.float32 and weights.size >= SMALLEST_MATRIX**2:
+            name = tensor.name
+            tensor.CopyFrom(numpy_helper.from_array(weights.astype(np.float16), f"{name}.half"))
+            graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT))
 
 
 def _optimisers(network: nn.Module, decay: float) -> list[torch.optim.Optimizer]:
     matrices = []
     others = []
     for name, weights in network.named_parameters():
-        is_matrix = weights.ndim == 2 and min(weights.shape) >= SMALLEST_MATRIX and name.endswith("weight")
+        is_matrix = weights.ndim == 2 and min(weights.shape) >= SMALLEST_MATRIX and "weight" in name
         (matrices if is_matrix else others).append(weights)
     return [
         torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),

@@ -29,8 +29,8 @@ def together(*options: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
-def time_range(text: str) -> Excerpt:
-    """The excerpt that `text` gives as START:END."""
+def time_span(text: str) -> tuple[float, float]:
+    """The seconds that `text` gives as START:END."""
     mistake = click.BadParameter(f"{text!r} is not START:END in seconds, such as 0:1.5.")
     try:
         start, end = map(float, text.split(":"))
@@ -38,6 +38,12 @@ def time_range(text: str) -> Excerpt:
         raise mistake from None
     if not 0 <= start < end:
         raise mistake
+    return start, end
+
+
+def time_range(text: str) -> Excerpt:
+    """The excerpt that `text` gives as START:END."""
+    start, end = time_span(text)
     return Excerpt(start, end - start)
 
 

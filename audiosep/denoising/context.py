@@ -11,14 +11,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..compute.tensors import to_numpy
-from ..nmf.arrays import Array, like, namespace
 from .analysis import FRAME_RATE
 
-# How far the model looks around a frame, in seconds.
+# How far the denoiser looks around a frame, in seconds.
 INSTANT = 0.05
-SYLLABLE = 0.08
-WORD = 0.16
+SYLLABLE = 0.12
 PHRASE = 1.2
 SENTENCE = 2.4
 PARAGRAPH = 4.0
@@ -35,28 +32,36 @@ class Context(ABC):
     live: bool  # whether the future is hidden
 
     @abstractmethod
-    def sum(self, x: Array, seconds: float, name: str) -> Array:
+    def sum(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
         """The sum of all frames, each weighted by exp(−its distance / seconds)."""
 
     @abstractmethod
-    def mean(self, x: Array, seconds: float, name: str) -> Array:
-        """`sum`, with weights that add up to one."""
-
-    @abstractmethod
-    def floor(self, x: Array, seconds: float, name: str) -> Array:
+    def floor(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
         """The highest level that x holds for so long without a dip."""
 
     @abstractmethod
-    def before(self, x: Array, name: str) -> Array:
+    def before(self, x: np.ndarray, name: str) -> np.ndarray:
         """The previous frame, or else this one."""
 
     @abstractmethod
-    def after(self, x: Array) -> Array:
+    def after(self, x: np.ndarray) -> np.ndarray:
         """The next frame, or else this one."""
 
-    def ratio(self, above: Array, below: Array, seconds: float, name: str) -> Array:
+    @abstractmethod
+    def recall(self, name: str, default: Any) -> Any:
+        """What was remembered just before these frames."""
+
+    @abstractmethod
+    def remember(self, name: str, value: Any) -> Any:
+        """Keep a value for the frames that follow, and return it."""
+
+    def ratio(self, above: np.ndarray, below: np.ndarray, seconds: float, name: str) -> np.ndarray:
         """One `sum` over another."""
         return self.sum(above, seconds, name + " above") / self.sum(below, seconds, name + " below")
+
+    def mean(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
+        """`sum`, with weights that add up to one."""
+        return self.ratio(x, np.ones((x.shape[-2], 1), x.dtype), seconds, name)
 
 
 class Passage(Context):
@@ -65,18 +70,14 @@ class Passage(Context):
     def __init__(self, live: bool = False) -> None:
         self.live = live
 
-    def sum(self, x: Array, seconds: float, name: str) -> Array:
+    def sum(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
         from .kernels import leaky_sum
 
         batch = np.ascontiguousarray(x).reshape(-1, *x.shape[-2:])
-        return leaky_sum(batch, x.dtype.type(decay(seconds)), past=True, future=not self.live).reshape(x.shape)
+        return leaky_sum(batch, x.dtype.type(decay(seconds)), future=not self.live).reshape(x.shape)
 
-    def mean(self, x: Array, seconds: float, name: str) -> Array:
-        ones = like(np.ones((x.shape[-2], 1)), x)
-        return self.ratio(x, ones, seconds, name)
-
-    def floor(self, x: Array, seconds: float, name: str) -> Array:
-        levels = to_numpy(x).swapaxes(0, -2)
+    def floor(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
+        levels = x.swapaxes(0, -2)
         width = min(round(seconds * FRAME_RATE), len(levels))
         padding = np.zeros((width - 1, *levels.shape[1:]), levels.dtype)
         if self.live:
@@ -84,15 +85,21 @@ class Passage(Context):
         else:  # a morphological opening, which unlike a minimum follows a step in the noise at once
             lows = _sliding(np.minimum, levels, width)
             floor = _sliding(np.maximum, np.concatenate([padding, lows, padding]), width)
-        return like(floor.swapaxes(0, -2), x)
+        return floor.swapaxes(0, -2)
 
-    def before(self, x: Array, name: str) -> Array:
-        return namespace(x).concatenate([x[..., :1, :], x[..., :-1, :]], axis=-2)
+    def before(self, x: np.ndarray, name: str) -> np.ndarray:
+        return np.concatenate([x[..., :1, :], x[..., :-1, :]], axis=-2)
 
-    def after(self, x: Array) -> Array:
+    def after(self, x: np.ndarray) -> np.ndarray:
         if self.live:
             return x
-        return namespace(x).concatenate([x[..., 1:, :], x[..., -1:, :]], axis=-2)
+        return np.concatenate([x[..., 1:, :], x[..., -1:, :]], axis=-2)
+
+    def recall(self, name: str, default: Any) -> Any:
+        return default
+
+    def remember(self, name: str, value: Any) -> Any:
+        return value
 
 
 class Moment(Context):
@@ -107,25 +114,25 @@ class Moment(Context):
         self._past = past
         self.memory: dict[str, Any] = {}
 
-    def sum(self, x: Array, seconds: float, name: str) -> Array:
-        return self._remember(name, x + decay(seconds) * self._past.get(name, 0))
+    def sum(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
+        return self.remember(name, x + decay(seconds) * self.recall(name, 0))
 
-    def mean(self, x: Array, seconds: float, name: str) -> Array:
-        return self.ratio(x, 1.0, seconds, name)
+    def floor(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
+        frames = np.concatenate([self.recall(name, x), x], axis=-2)
+        recent = self.remember(name, frames[..., -round(seconds * FRAME_RATE) :, :])
+        return recent.min(axis=-2, keepdims=True)
 
-    def floor(self, x: Array, seconds: float, name: str) -> Array:
-        frames = np.concatenate([self._past.get(name, x), x])
-        recent = self._remember(name, frames[-round(seconds * FRAME_RATE) :])
-        return recent.min(axis=0, keepdims=True)
+    def before(self, x: np.ndarray, name: str) -> np.ndarray:
+        self.remember(name, x)
+        return self.recall(name, x)
 
-    def before(self, x: Array, name: str) -> Array:
-        self._remember(name, x)
-        return self._past.get(name, x)
-
-    def after(self, x: Array) -> Array:
+    def after(self, x: np.ndarray) -> np.ndarray:
         return x
 
-    def _remember(self, name: str, value: Array) -> Array:
+    def recall(self, name: str, default: Any) -> Any:
+        return self._past.get(name, default)
+
+    def remember(self, name: str, value: Any) -> Any:
         if name in self.memory:
             raise ValueError(f"{name!r} names two questions about one frame")
         self.memory[name] = value

@@ -1,109 +1,119 @@
 """Semi-supervised KL-NMF: fixed templates of the wanted sound, and noise learned from the recording.
 
-Its few updates are unfolded, with trained step sizes (Le Roux, Hershey & Weninger 2015). Arrays are
-(..., frames, bands), in NumPy or, for training, PyTorch. Templates are (rank, bands), and activations
-are (..., frames, rank).
+Magnitudes are (..., frames, bands), templates (rank, bands), and activations (..., frames, rank).
 """
 
-from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from ..nmf.arrays import Array, floored, namespace
-from ..nmf.unfolded import unfolded_step
-from .context import PHRASE, SENTENCE, SYLLABLE, Context
-from .weights import Weights
+import numpy as np
 
-PRIOR_STEP = 2  # by which the activations say enough to be judged
-PRIOR_LIMIT = 3  # on the logarithm of the prior's factors
+from ..nmf import factorize
+from .analysis import BANDS
+from .context import PHRASE, SENTENCE, Context
 
-# The order of the parts in `Weights.starts` and `Weights.shrinkages`.
-WANTED, TRANSIENTS, BACKGROUND, KNOWN = range(4)
+SPEECH_TEMPLATES = Path(__file__).with_name("speech.npy")
+TRANSIENT_RANK = 12
+NOISE_RANK = 4
+UPDATES = 5  # the network needs only a sketch
+BOLDNESS = 1.4  # an exponent on the activations' updates, with which so few go far enough
+# Where the parts start, as shares of a frame's loudness.
+WANTED_START = 0.5
+TRANSIENT_START = 0.1
+KNOWN_START = 0.25
+DEPTH = 1e-4  # below a frame's mean, where nothing can be heard
+TINY = 1e-12  # for ratios
 
 
-@dataclass(frozen=True, eq=False)
-class Parts:
+class Noise(NamedTuple):
+    """What an example says of the noise."""
+
+    templates: np.ndarray
+    spectrum: np.ndarray  # its mean, (1, bands)
+
+
+class Parts(NamedTuple):
     """Magnitudes that add up to a model of the recording."""
 
-    wanted: Array
-    transients: Array  # smooth templates, coloured by the recording
-    background: Array  # one template, which drifts
-    known: Array  # the templates of a noise example
-    activations: Array  # of the wanted sound's templates, then of the transients'
+    wanted: np.ndarray
+    transients: np.ndarray  # smooth templates, coloured by the recording
+    background: np.ndarray  # one template, which drifts
+    known: np.ndarray  # the templates of a noise example
 
 
-def band_sum(x: Array) -> Array:
+def band_sum(x: np.ndarray) -> np.ndarray:
     """(..., frames, 1)"""
     return x.sum(axis=-1, keepdims=True)
 
 
-def shape_of(activations: Array) -> Array:
-    """Unit vectors, which say which templates sound but not how loudly."""
-    return (activations / band_sum(activations)) ** 0.5
+def audible(V: np.ndarray) -> np.ndarray:
+    """V without zeros."""
+    silence = np.cbrt(np.finfo(V.dtype).tiny)  # whose products and ratios stay in range
+    return V + (band_sum(V) * (DEPTH / V.shape[-1]) + silence)
 
 
-def explain(V: Array, floor: Array, target: Array, W_known: Array, weights: Weights, context: Context) -> Parts:
-    """Fit V, starting the background at `floor`. `target` and `W_known` are templates, or None."""
-    xp = namespace(V)
+def normalised(frames: np.ndarray) -> np.ndarray:
+    """Templates that sum to one and have no zeros."""
+    templates = audible(frames / np.maximum(band_sum(frames), np.finfo(frames.dtype).tiny))
+    return (templates / band_sum(templates)).astype(np.float32)
+
+
+def humps(count: int, width: float) -> np.ndarray:
+    """Gaussians spread evenly over the bands, each summing to one: (count, bands)."""
+    distances = np.arange(BANDS) - np.linspace(0, BANDS - 1, count)[:, None]
+    return normalised(np.exp(-0.5 * (distances / width) ** 2))
+
+
+TRANSIENTS = humps(TRANSIENT_RANK, 7)
+BLUR = humps(BANDS, 7).T.copy()
+
+
+@cache
+def speech_templates() -> np.ndarray:
+    return np.load(SPEECH_TEMPLATES)
+
+
+def learn_noise(frames: np.ndarray) -> Noise:
+    """From magnitudes of the noise alone."""
+    frames = audible(frames / (frames.max() or 1)).astype(np.float32)
+    fit = factorize(frames.T, NOISE_RANK, "kl", solver="gentle", init="random", max_iter=15, tol=0)
+    return Noise(normalised(fit.W.T), normalised(frames.mean(axis=0, keepdims=True)))
+
+
+def explain(V: np.ndarray, floor: np.ndarray, W_wanted: np.ndarray, noise: Noise | None, context: Context) -> Parts:
+    """Fit `audible` magnitudes, starting the background at `floor`."""
     loudness = band_sum(V)
-    W_wanted = weights.speech if target is None else target
-    W_transients = weights.transients
-    usual = context.sum(V, SENTENCE, "usual spectrum")
-    colour = (usual / (usual @ weights.wide)) ** 0.5
+    usual = context.mean(V / loudness, SENTENCE, "usual spectrum")
+    colour = np.sqrt(usual / (usual @ BLUR))
     background_shape = floor
-    background_level = weights.starts[BACKGROUND]
+    background = 1.5 * floor
+    H_wanted = _evenly(WANTED_START * loudness, W_wanted)
+    H_transients = _evenly(TRANSIENT_START * loudness, TRANSIENTS)
+    W_known = noise.templates if noise else TRANSIENTS[:0]
+    H_known = _evenly(KNOWN_START * loudness, W_known)
+    transient_sums = colour @ TRANSIENTS.T
 
-    # Every template starts equally active, so the first model needs no matrix product.
-    H_wanted = loudness * (weights.starts[WANTED] / W_wanted.shape[-2])
-    wanted = H_wanted * _sum_of(W_wanted)
-    H_transients = loudness * (weights.starts[TRANSIENTS] / len(W_transients))
-    transients = H_transients * _sum_of(W_transients) * colour
-    known = xp.zeros_like(loudness)
-    if W_known is not None:
-        H_known = loudness * (weights.starts[KNOWN] / W_known.shape[-2])
-        known = H_known * _sum_of(W_known)
+    def parts() -> Parts:
+        return Parts(H_wanted @ W_wanted, H_transients @ TRANSIENTS * colour, background, H_known @ W_known)
 
-    for step, (exponents, shrinkage) in enumerate(zip(weights.exponents, weights.shrinkages, strict=True)):
-        activation_exponent, level_exponent, colour_exponent = exponents
-        background = background_shape * background_level
+    for update in range(UPDATES):
+        wanted, transients, _, known = parts()
         model = wanted + transients + background + known
         ratio = V / model
-
-        if step == PRIOR_STEP and target is None:
-            prior = _prior(xp.concatenate([H_wanted, H_transients], axis=-1), weights, context)
-            H_wanted = H_wanted * prior[..., : len(W_wanted)]
-            H_transients = H_transients * prior[..., len(W_wanted) :]
-
-        H_wanted = unfolded_step(H_wanted, ratio @ W_wanted.mT, activation_exponent, shrinkage[WANTED])
-        transient_ratio = (ratio * colour) @ W_transients.T / (colour @ W_transients.T)
-        H_transients = unfolded_step(H_transients, transient_ratio, activation_exponent, shrinkage[TRANSIENTS])
-        level_ratio = band_sum(background * ratio) / band_sum(background)
-        background_level = unfolded_step(background_level, level_ratio, level_exponent, shrinkage[BACKGROUND])
-        if W_known is not None:
-            H_known = unfolded_step(H_known, ratio @ W_known.mT, 1, shrinkage[KNOWN])
-            known = H_known @ W_known
-
-        if step % 2 == 1:  # the free templates learn from nearby frames alone, so they follow the noise
-            colour_ratio = context.ratio(transients * ratio, transients, SENTENCE, f"colour {step}")
-            colour = unfolded_step(colour, colour_ratio, colour_exponent)
-            share = floored(background / model)  # weighting by it, as IS does, learns from the pauses
-            evidence = share * background_shape * ratio
-            background_shape = floored(context.ratio(evidence, share, PHRASE, f"background {step}"))
-
-        wanted = H_wanted @ W_wanted
-        transients = (H_transients @ W_transients) * colour
-
-    activations = xp.concatenate([H_wanted, H_transients], axis=-1)
-    return Parts(wanted, transients, background_shape * background_level, known, activations)
+        H_wanted *= (ratio @ W_wanted.T) ** BOLDNESS
+        H_transients *= (ratio * colour) @ TRANSIENTS.T / transient_sums
+        H_known *= ratio @ W_known.T
+        explained = background * ratio
+        if update % 2:  # the background's shape is learned from nearby frames alone, so it follows the noise
+            weight = (background / model) ** 2 + TINY  # the pauses count for most
+            evidence = weight * background_shape * ratio
+            background_shape = context.ratio(evidence, weight, PHRASE, f"background {update}")
+            background_shape = np.minimum(background_shape, 4 * floor)  # or a loud past would outlast a drop in level
+        background = background_shape * (band_sum(explained) / band_sum(background_shape))
+    return parts()
 
 
-def _sum_of(templates: Array) -> Array:
-    return templates.sum(axis=-2, keepdims=True)
-
-
-def _prior(activations: Array, weights: Weights, context: Context) -> Array:
-    """A factor on each activation, from which templates sound with it, just around it and of late."""
-    xp = namespace(activations)
-    now = shape_of(activations)
-    around = context.mean(now, SYLLABLE, "activations around")
-    of_late = shape_of(context.sum(activations, SENTENCE, "activations of late"))
-    hidden = (xp.concatenate([now, around, of_late], axis=-1) @ weights.prior_in).clip(min=0)
-    return xp.exp(PRIOR_LIMIT * xp.tanh(hidden @ weights.prior_out))
+def _evenly(loudness: np.ndarray, templates: np.ndarray) -> np.ndarray:
+    """Activations that share out each frame's loudness."""
+    return np.repeat(loudness / max(len(templates), 1), len(templates), axis=-1)

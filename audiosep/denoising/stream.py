@@ -7,9 +7,10 @@ import numpy as np
 from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError, check_integer
 from ..io.samples import MAX_CHANNELS, Layout, as_array, as_floats, check_finite, check_rate
-from .analysis import FRAME_RATE, HOPS, Analysis
+from .analysis import HOPS, Analysis, Magnitudes
 from .context import Memory, Moment
 from .cues import LASTING_FLOOR
+from .linking import linked
 from .noise_filter import MAX_ATTENUATION, NoiseFilter
 
 
@@ -18,9 +19,9 @@ class Denoiser:
 
     Parameters
     ----------
-    sr, noise, target, max_attenuation : As in `denoise`.
+    sr, noise, target, keep, max_attenuation : As in `denoise`.
     channels : How many each chunk has. For one, chunks may be (samples,).
-    axis : Which axis of a chunk is time, if it has two.
+    axis : Which axis of a chunk is time, if it has two. By default, the one that is not `channels` long.
 
     Examples
     --------
@@ -35,17 +36,22 @@ class Denoiser:
         *,
         noise: Any = None,
         target: Dictionary | None = None,
+        keep: str = "auto",
         max_attenuation: float = MAX_ATTENUATION,
         channels: int = 1,
-        axis: int = -1,
+        axis: int | None = None,
     ) -> None:
         self.sr = check_rate(sr)
         self.channels = check_integer("channels", channels, 1, MAX_CHANNELS)
-        self._axis = check_integer("axis", axis, -2, 1) % 2
+        self._axis = None if axis is None else check_integer("axis", axis, -2, 1) % 2
         self._analysis = Analysis(self.sr)
-        self._filter = NoiseFilter.choose(self.sr, noise, target, max_attenuation)
-        self._layout = self._layout_of(1 if channels == 1 else 2, np.dtype(np.float32))  # that of the last chunk
+        self._filter = NoiseFilter.choose(self.sr, noise, target, keep, max_attenuation)
+        self._layout = Layout(1, 0, np.dtype(np.float32))  # that of the last chunk
+        if channels > 1:
+            self._layout = Layout(2, 0 if self._axis == 0 else 1, self._layout.dtype)
         self._first_memory = self._listen_to_clip()
+        self._restart()
+        self._advance(np.zeros((channels, self.latency)))  # loads all that it needs, so that no chunk waits for that
         self._restart()
 
     @property
@@ -56,12 +62,8 @@ class Denoiser:
     def process(self, chunk: Any) -> np.ndarray:
         """As many samples as `chunk` holds, in its layout and dtype, `latency` samples late."""
         array = as_array(chunk, "chunk")
-        layout = self._layout_of(array.ndim, array.dtype)
+        layout = self._layout_of(array)
         audio = np.atleast_2d(array.T if layout.axis == 0 else array)
-        if array.ndim > 2 or len(audio) != self.channels:
-            raise InputError(
-                f"chunk has shape {array.shape}, but channels={self.channels} and axis={self._axis}: make them agree"
-            )
         check_finite(as_floats(audio), "the stream", self._position)
         self._layout = layout
         return self._advance(as_floats(audio, float))
@@ -73,8 +75,20 @@ class Denoiser:
         self._restart()
         return tail
 
-    def _layout_of(self, ndim: int, dtype: np.dtype) -> Layout:
-        return Layout(ndim, self._axis if ndim == 2 else 0, dtype)
+    def _layout_of(self, chunk: np.ndarray) -> Layout:
+        if chunk.ndim == 1 and self.channels == 1:
+            return Layout(1, 0, chunk.dtype)
+        if chunk.ndim != 2:
+            wanted = f"(samples, {self.channels}) or ({self.channels}, samples)"
+            raise InputError(f"chunk has shape {chunk.shape}, but channels={self.channels}: give {wanted}")
+        likely = self._layout.axis if self._layout.ndim == 2 else 1  # a square chunk is taken as the last one was
+        for axis in [likely, 1 - likely] if self._axis is None else [self._axis]:
+            if chunk.shape[1 - axis] == self.channels:
+                return Layout(2, axis, chunk.dtype)
+        longer = int(np.argmax(chunk.shape))
+        given = f"channels={self.channels}" + ("" if self._axis is None else f" and axis={self._axis}")
+        remedy = f"channels={chunk.shape[1 - longer]}, axis={longer}"
+        raise InputError(f"chunk has shape {chunk.shape}, but {given}: make the Denoiser with {remedy}")
 
     def _restart(self) -> None:
         framing = self._analysis.framing
@@ -92,35 +106,38 @@ class Denoiser:
         first_frame = (-self._position - 1) % framing.hop_length
         for start in range(first_frame, count, framing.hop_length):
             frame = slice(start, start + framing.n_fft)
-            removed[:, frame] += self._noise_in(samples[:, frame])
+            noise, self._memory = self._noise_in(samples[:, frame], self._memory)
+            removed[:, frame] += noise
         removed[:, : max(self.latency - self._position, 0)] = 0  # nothing sounds before the start
         self._input = samples[:, count:].copy()
         self._removed = removed[:, count:].copy()
         self._position += count
         return self._layout.cast(self._layout.restore(samples[:, :count] - removed[:, :count]))
 
-    def _noise_in(self, frame: np.ndarray) -> np.ndarray:
+    def _noise_in(self, frame: np.ndarray, past: Memory) -> tuple[np.ndarray, Memory]:
         """One frame at a time, so that not even rounding depends on chunk sizes."""
         analysis = self._analysis
         framing = analysis.framing
-        moment = Moment(self._memory)
-        spectrum = np.fft.rfft(frame * framing.window)
-        gains = self._filter.gains(analysis.magnitudes(spectrum[:, None]), moment)
+        moment = Moment(past)
+        spectra = np.fft.rfft(frame * framing.window)
+        apart = analysis.magnitudes(spectra[None])  # the channels stand where frames would, so none are pooled
+        magnitudes = Magnitudes(*(part[:, None] for part in apart))
+        gains, _ = self._filter.gains(magnitudes, moment)
+        gains = linked(gains, magnitudes.whole, moment)[:, 0]
+        noise = np.fft.irfft(spectra * analysis.spread(self._filter.depth * (1 - gains)), framing.n_fft)
         # Digital silence says nothing of the noise, and would hold the floor down for seconds.
         hops_with_sound = frame.reshape(self.channels, HOPS, -1).any(axis=(0, 2))
-        if hops_with_sound.all():
-            self._memory = moment.memory
-        return np.fft.irfft(spectrum * analysis.spread(1 - gains), framing.n_fft) * framing.synthesis_window
+        return noise * framing.synthesis_window, moment.memory if hops_with_sound.all() else past
 
     def _listen_to_clip(self) -> Memory:
         """Start with the noise already known, as if its clip had just been played."""
         memory: Memory = {}
-        if self._filter.clip is None:
+        clip = self._filter.clip
+        if clip is None or clip.sr != self.sr:
             return memory
-        for magnitudes in self._filter.clip[-round(LASTING_FLOOR * FRAME_RATE) :]:
-            frame = np.zeros((1, self._analysis.columns))  # a clip at another rate has other bands at the top
-            frame[0, : len(magnitudes)] = magnitudes[: frame.size]
-            moment = Moment(memory)
-            self._filter.gains(frame, moment)
-            memory = moment.memory
+        framing = self._analysis.framing
+        (audio,) = clip.windows([(max(clip.length - round(LASTING_FLOOR * self.sr), 0), clip.length)])
+        audio = audio[np.arange(self.channels) % clip.channels].astype(float)
+        for start in range(0, audio.shape[1] - framing.n_fft + 1, framing.hop_length):
+            _, memory = self._noise_in(audio[:, start : start + framing.n_fft], memory)
         return memory

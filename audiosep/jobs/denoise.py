@@ -1,7 +1,7 @@
 """Denoising a file in bounded memory."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ import numpy as np
 
 from ..compute.threads import using_threads
 from ..denoising import MAX_ATTENUATION, denoise_blocks
+from ..denoising.noise_filter import check_keep
+from ..denoising.offline import check_spans
 from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError, check_number
 from ..io import Encoding, Recording
@@ -25,7 +27,7 @@ from .job import Excerpt, Outcome, Progress
 class DenoiseJob:
     """`audiosep denoise` for one file. The fields are its options, with `excerpt` for --start, --duration and --track.
 
-    `noise` is a clip or a dictionary, and `target` a dictionary.
+    `noise` is a clip or a dictionary, and `target` a dictionary. `protect` holds (start, end) in seconds.
     """
 
     noise: Path | None = None
@@ -41,11 +43,16 @@ class DenoiseJob:
     resume: bool = False
     threads: int | None = None
     metadata: bool = True
+    keep: str = "auto"
+    protect: Sequence[tuple[float, float]] = ()
+    dereverb: bool = False
 
     def __post_init__(self) -> None:
         if self.noise and self.noise_range:
             raise InputError("both --noise and --noise-range are given: choose one")
         check_number("max_attenuation", self.max_attenuation)
+        check_keep(self.keep, has_target=self.target is not None)
+        check_spans(self.protect)
         Encoding.choose(self.format, self.bit_depth)
         # Both are read now, so that a batch fails once, and not for every file.
         self._given_noise()
@@ -72,10 +79,16 @@ class DenoiseJob:
         encoding = Encoding.for_path(output, self.bit_depth, self.metadata)
         names = [with_ending(output.stem, ending) for ending in self._endings(output.suffix)]
         track_count = 2 if self.removed else 1
+        options: dict[str, Any] = {
+            "keep": self.keep,
+            "protect": [list(span) for span in self.protect],
+            "dereverb": self.dereverb,
+            "max_attenuation": self.max_attenuation,
+        }
         settings: dict[str, Any] = {
             "noise": noise.digest if noise else None,
             "target": target.digest if target else None,
-            "max_attenuation": self.max_attenuation,
+            **options,
             "encoding": encoding.subtype,
             "files": names,
         }
@@ -85,7 +98,7 @@ class DenoiseJob:
 
         def blocks() -> Iterator[np.ndarray]:
             done = 0
-            for split in denoise_blocks(recording, noise=noise, target=target, max_attenuation=self.max_attenuation):
+            for split in denoise_blocks(recording, noise=noise, target=target, **options):
                 kept_and_removed = np.stack(split)  # (2, channels, samples)
                 done += kept_and_removed.shape[-1]
                 if comparison and comparison.samples < done:  # audio that would clip is made twice

@@ -1,106 +1,224 @@
-"""Training examples: a wanted sound in noise, with whatever a caller might say about either."""
+"""Training examples: talks, programmes and other sounds in noise, with whatever a caller might say about them."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from audiosep.denoising.analysis import BANDS
-from audiosep.denoising.noise_filter import learn_noise, normalised
+from audiosep.denoising.analysis import BANDS, FRAME_RATE, Magnitudes
+from audiosep.denoising.context import Passage
+from audiosep.denoising.cues import gather_cues
+from audiosep.denoising.factors import learn_noise, normalised
 
 from .dice import Dice
-from .sounds import ABOVE_RUMBLE, ANALYSIS, HZ, Sounds, gain_of, magnitudes, unit
+from .sounds import ABOVE_RUMBLE, ANALYSIS, CLUTTER, HZ, MUSIC, NATURE, STEADY, Sounds, gain_of, mean_power, unit
 
-SPEECH_RANK = 64  # templates of the wanted sound, shipped or a caller's
-FRAMES = 240
+FRAMES = 256
 CLIP_FRAMES = 100  # that come before them, for the caller's examples
+LENGTH = CLIP_FRAMES + FRAMES
+TARGET_RANK = 64
+GRACE = FRAME_RATE // 4  # frames after a change, in which either verdict on talk will do
+KINDS = {"talk": 66, "programme": 9, "other": 18, "target": 7}
 
 
-class Mode(NamedTuple):
+class Example(NamedTuple):
+    """The error of any gain g is g² mixed − 2g shared + clean, so those powers in bands are enough to judge it."""
+
+    cells: np.ndarray  # (frames, bands, cues)
+    hints: np.ndarray
+    mixed: np.ndarray  # (2, frames, bands): for the gain that keeps the wanted sound, and that for unsteady sound
+    shared: np.ndarray
+    clean: np.ndarray
+    importance: np.ndarray  # (2,), of each gain
+    is_talk: np.ndarray  # (frames,)
+    is_judged: np.ndarray  # (frames,), whether `is_talk` counts
+
+
+class Call(NamedTuple):
     """How the denoiser is called."""
 
     live: bool
-    noise: bool  # with a clip of the noise
-    target: bool  # with templates of the wanted sound
+    has_clip: bool
 
 
-def mixture(sounds: Sounds, mode: Mode) -> dict[str, Any]:
-    """One example.
+@dataclass
+class Layers:
+    """Spectra (LENGTH, bins) that add up to a recording."""
 
-    "V" holds its magnitudes, (FRAMES, BANDS). The error of any gain g is g² mixed − 2g shared + clean,
-    so those three powers in bands are enough to judge it.
-    """
+    wanted: np.ndarray  # speech, or the caller's target
+    other: np.ndarray  # kept, except in talk
+    clutter: np.ndarray  # likewise, unless a clip of the noise holds it
+    steady: np.ndarray
+    is_talk: np.ndarray  # (LENGTH,)
+    importance: tuple[float, float]
+
+
+def mixture(sounds: Sounds) -> Example:
     dice = sounds.dice
-    frames = CLIP_FRAMES + FRAMES
-    is_speech = dice.chance(0.25 if mode.target else 0.78)
-    clean = sounds.layer("speech", frames) if is_speech else sounds.performance(frames)
-    noise, snr = _noise(sounds, frames, mode, is_speech)
-    if dice.chance(0.2):
-        line = _transmission(dice)
-        clean = clean * line
-        noise = noise * line
+    kind = dice.pick(KINDS)
+    call = Call(live=dice.chance(0.3), has_clip=dice.chance(0.3))
+    layers = {"talk": _talk, "programme": _programme, "other": _other, "target": _target}[kind](sounds, call)
+    noise = layers.steady + layers.clutter
+    unsteady = layers.wanted + layers.other if call.has_clip else layers.wanted + layers.other + layers.clutter
+    mix, wanted, unsteady = (X[CLIP_FRAMES:] for X in (layers.wanted + layers.other + noise, layers.wanted, unsteady))
 
-    example: dict[str, Any] = {"is_speech": is_speech}
-    if mode.noise:
-        clip = noise[: dice.integers(40, CLIP_FRAMES)]
-        example["templates"], example["spectrum"] = learn_noise(magnitudes(clip))
-    if mode.target:
-        example["target"] = _exemplars(dice, clean[:CLIP_FRAMES])
+    line = _transmission(dice) if dice.chance(0.25) else np.float32(1)
+    known = learn_noise(_pooled(_clip(sounds, noise, layers.steady) * line)) if call.has_clip else None
+    target = _exemplars(dice, layers.wanted[:CLIP_FRAMES] * line) if kind == "target" else None
+    faders = _faders(dice)
+    heard = Magnitudes(*(part * faders for part in ANALYSIS.magnitudes((mix * line)[None])))
+    cues = gather_cues(heard, target, known, Passage(call.live))
 
-    clean = clean[CLIP_FRAMES:]
-    noise = noise[CLIP_FRAMES:]
-    _cut_pauses(dice, clean, noise, mode, is_speech)
-    clean = unit(clean)
-    mix = clean + unit(noise) * gain_of(-snr)
-    weight = ABOVE_RUMBLE + (0.03 if is_speech else 0.5)
-    example["V"] = magnitudes(mix)
-    example["mixed"] = _cross_power(mix, mix, weight)
-    example["shared"] = _cross_power(mix, clean, weight)
-    example["clean"] = _cross_power(clean, clean, weight)
-    return example
+    # Rumble is next to no loss in speech, but may be all of a drum roll.
+    weights = [(ABOVE_RUMBLE + 0.05) * line**2, (ABOVE_RUMBLE + 1) * line**2]
+    pairs = list(zip((wanted, unsteady), weights, strict=True))
+    is_present = faders > 0
+    is_talk = layers.is_talk[CLIP_FRAMES:]
+    return Example(
+        cells=cues.cells.transpose(1, 2, 0).astype(np.float16),
+        hints=cues.hints,
+        mixed=np.array([_cross_power(mix, mix, weight) for weight in weights]) * is_present,
+        shared=np.array([_cross_power(mix, X, weight) for X, weight in pairs]) * is_present,
+        clean=np.array([_cross_power(X, X, weight) for X, weight in pairs]) * is_present,
+        importance=np.array(layers.importance, np.float32),
+        is_talk=is_talk.astype(np.float32),
+        is_judged=(_can_be_known(is_talk, wanted, call) & is_present[:, 0] & (kind != "target")).astype(np.float32),
+    )
 
 
-def _noise(sounds: Sounds, frames: int, mode: Mode, is_speech: bool) -> tuple[np.ndarray, float]:
-    """What should be removed, and how many dB below the wanted sound it is."""
+def _talk(sounds: Sounds, call: Call) -> Layers:
     dice = sounds.dice
-    if is_speech or mode.target:
-        noise = sounds.clutter(frames)
-        snr = dice.uniform(-3, 15) if dice.chance(0.75) else dice.uniform(15, 45)
-    else:  # beside other sounds, only steady noise counts as noise
-        noise = sounds.layer("steady", frames)
-        snr = dice.uniform(0, 20) if mode.noise or dice.chance(0.3) else dice.uniform(25, 60)
-    if mode.target and dice.chance(0.5):
-        rival = sounds.performance(frames) if dice.chance(0.7) else sounds.layer("speech", frames)
-        noise = 0.2 * noise + rival
-    return noise, snr
+    snr = dice.uniform(-4, 13) if dice.chance(0.66) else dice.uniform(13, 25) if dice.chance(0.55) else dice.uniform(25, 70)
+    speech = sounds.speech(LENGTH, "studio speech" if snr < 22 else "speech")
+    if call.live and call.has_clip and dice.chance(0.8):  # a stream hears its noise clip first
+        speech *= 1 - _gate(0, CLIP_FRAMES + dice.integers(30, 80))
+    elif dice.chance(0.45):
+        start = CLIP_FRAMES + (dice.integers(FRAMES) if dice.chance(0.5) else -5)
+        speech *= 1 - _gate(start, start + dice.between(15, 130))
+
+    steady = sounds.mixed(STEADY, LENGTH)
+    clutter = np.zeros_like(steady)
+    if dice.chance(0.75):
+        clutter = sounds.mixed(CLUTTER, LENGTH, layers=dice.choice([1, 1, 2, 3]))
+        steady *= gain_of(dice.uniform(-30, 5))
+    if dice.chance(0.08):  # the noise changes
+        steady *= 1 + _gate(dice.integers(CLIP_FRAMES, LENGTH), LENGTH + 9) * (dice.between(0.1, 10) - 1)
+    level = gain_of(-snr) * _ratio(speech, steady + clutter)
+    bed = np.zeros_like(steady)
+    if dice.chance(0.07):
+        bed = sounds.layer(dice.pick({"song": 1, "instrument": 1}), LENGTH) * gain_of(dice.uniform(-22, -5))
+    return Layers(speech, bed, clutter * level, steady * level, np.ones(LENGTH, bool), (1, 0.12))
+
+
+def _programme(sounds: Sounds, call: Call) -> Layers:
+    """Music, and speech just before or after it."""
+    dice = sounds.dice
+    cut = dice.integers(CLIP_FRAMES + 60, LENGTH - 50)
+    first, second = _gate(-9, cut), _gate(cut + dice.integers(-4, 25), LENGTH + 9)
+    is_intro = dice.chance(0.6)
+    music = sounds.mixed(MUSIC, LENGTH) * gain_of(dice.uniform(-12, 6)) * (first if is_intro else second)
+    talking = second if is_intro else first
+    speech = sounds.speech(LENGTH, "speech") * talking
+    steady = sounds.mixed(STEADY, LENGTH) * gain_of(-dice.uniform(10, 70))
+    if dice.chance(0.5):  # it was recorded with the speech alone
+        steady *= talking
+    is_talk = (np.arange(LENGTH) >= cut) == is_intro
+    return Layers(speech, music, np.zeros_like(steady), steady, is_talk, (0.3, 0.5))
+
+
+def _other(sounds: Sounds, call: Call) -> Layers:
+    """Something worth keeping that is not speech, or else nothing but noise."""
+    dice = sounds.dice
+    other = sounds.mixed(MUSIC if dice.chance(0.55) else NATURE, LENGTH, layers=dice.choice([1, 1, 1, 2]))
+    silence = np.zeros_like(other)
+    snr = dice.uniform(0, 20) if call.has_clip or dice.chance(0.3) else dice.uniform(25, 80)
+    steady = sounds.mixed(STEADY, LENGTH) * gain_of(-snr)
+    clutter = sounds.mixed(CLUTTER, LENGTH) * gain_of(-snr - 3) if call.has_clip and dice.chance(0.25) else silence
+    if call.live and call.has_clip and dice.chance(0.8):
+        other *= 1 - _gate(0, CLIP_FRAMES + dice.integers(30, 80))
+    if dice.chance(0.06):
+        return Layers(silence, silence, silence, unit(steady), np.zeros(LENGTH, bool), (0.1, 0.2))
+    return Layers(silence, other, clutter, steady, np.zeros(LENGTH, bool), (0.06, 0.6))
+
+
+def _target(sounds: Sounds, call: Call) -> Layers:
+    dice = sounds.dice
+
+    def anything() -> np.ndarray:
+        if dice.chance(0.25):
+            return sounds.speech(LENGTH, "speech")
+        return sounds.mixed({"instrument": 12, "song": 4, "singing": 2} | NATURE, LENGTH)
+
+    level = gain_of(-(dice.uniform(-3, 12) if dice.chance(0.85) else dice.uniform(12, 45)))
+    clutter = (anything() if dice.chance(0.6) else sounds.mixed(CLUTTER, LENGTH)) * level
+    steady = sounds.mixed(STEADY, LENGTH) * level * gain_of(dice.uniform(-30, 0))
+    return Layers(anything(), np.zeros_like(steady), clutter, steady, np.zeros(LENGTH, bool), (0.5, 0))
+
+
+def _gate(start: float, stop: float) -> np.ndarray:
+    """(LENGTH, 1)"""
+    frames = np.arange(LENGTH, dtype=np.float32)[:, None]
+    return (np.minimum(frames - start, stop - frames) / 3).clip(0, 1).astype(np.float32)
+
+
+def _ratio(X: np.ndarray, Y: np.ndarray) -> float:
+    """Of their amplitudes, after the clip."""
+    return (mean_power(X[CLIP_FRAMES:]) / mean_power(Y[CLIP_FRAMES:])) ** 0.5
+
+
+def _can_be_known(is_talk: np.ndarray, speech: np.ndarray, call: Call) -> np.ndarray:
+    """Where it is fair to ask whether this is talk. A stream cannot know before it has heard some."""
+    changes = np.flatnonzero(np.diff(is_talk))
+    is_known = np.abs(np.arange(FRAMES)[:, None] - changes).min(axis=1, initial=FRAMES) > GRACE
+    if call.live:
+        loudness = np.abs(speech[:, ::4]).sum(axis=1)
+        spoken = np.cumsum(loudness > 0.5 * loudness.mean())
+        is_known &= np.where(is_talk, spoken > GRACE // 2, np.arange(FRAMES) > GRACE // 2)
+        for change in changes:
+            is_known[change : change + 2 * GRACE] = False
+    return is_known
+
+
+def _clip(sounds: Sounds, noise: np.ndarray, steady: np.ndarray) -> np.ndarray:
+    """What the caller gives as an example of the noise. Sometimes it is of only a part, or of another noise."""
+    dice = sounds.dice
+    if dice.chance(0.04):
+        return sounds.mixed(STEADY, CLIP_FRAMES)
+    return (steady if dice.chance(0.05) else noise)[: dice.integers(30, CLIP_FRAMES + 1)]
+
+
+def _faders(dice: Dice) -> np.ndarray:
+    """A gain for each frame, (FRAMES, 1): sometimes the level jumps, or one end is digital silence."""
+    faders = np.ones((FRAMES, 1), np.float32)
+    if dice.chance(0.08):
+        faders[dice.integers(20, FRAMES - 40) :] = gain_of(dice.uniform(-45, 30))
+    if dice.chance(0.04):
+        gap = dice.integers(5, 60)
+        faders[slice(gap) if dice.chance(0.5) else slice(-gap, None)] = 0
+    return faders
 
 
 def _transmission(dice: Dice) -> np.ndarray:
-    """The gains, (bins,), of a codec's roll-off or of a telephone line."""
-    if dice.chance(0.3):
-        return 1 / (1 + (HZ / dice.uniform(5000, 7800)) ** 60)
+    """The gains, (bins,), of a codec's roll-off, a lower rate or a telephone line."""
+    if dice.chance(0.45):
+        return 1 / (1 + (HZ / dice.uniform(5000, 7900)) ** 60)
     low_pass = 1 / (1 + (HZ / dice.uniform(3300, 4000)) ** 40)
     return low_pass / (1 + (dice.between(20, 350) / (HZ + 1)) ** 4)
 
 
 def _exemplars(dice: Dice, clip: np.ndarray) -> np.ndarray:
     """Templates like those of a dictionary: frames of the clip, the louder ones more often."""
-    moments = magnitudes(clip) + 1e-9
+    moments = _pooled(clip) + 1e-9
     odds = np.sqrt(moments.sum(axis=1, dtype=float))
-    return normalised(moments[dice.choice(len(moments), SPEECH_RANK, p=odds / odds.sum())])
+    return normalised(moments[dice.choice(len(moments), TARGET_RANK, p=odds / odds.sum())])
 
 
-def _cut_pauses(dice: Dice, clean: np.ndarray, noise: np.ndarray, mode: Mode, is_speech: bool) -> None:
-    if mode.live and mode.noise and dice.chance(0.8):  # a stream hears its noise clip first
-        clean[: dice.integers(30, 80)] = 0
-    elif is_speech and dice.chance(0.5):
-        pause = dice.integers(FRAMES) if dice.chance(0.3) else 0
-        clean[pause : pause + dice.integers(10, 70)] *= 0.01
-    if dice.chance(0.04):  # digital silence, at one end
-        gap = slice(dice.integers(5, 60)) if dice.chance(0.5) else slice(-dice.integers(5, 60), None)
-        clean[gap] = 0
-        noise[gap] = 0
+def _pooled(X: np.ndarray) -> np.ndarray:
+    return ANALYSIS.pooled(X[None])[:, :BANDS]
+
+
+_POOLING = np.repeat(np.eye(BANDS, dtype=np.float32), ANALYSIS.bands.widths, axis=0)  # (bins, bands)
 
 
 def _cross_power(X: np.ndarray, Y: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    power = (X * Y.conj()).real * weight
-    return np.add.reduceat(power, ANALYSIS.bands.edges[:-1], axis=-1)[:, :BANDS]
+    return (X * Y.conj()).real.copy() @ (_POOLING * weight[:, None])

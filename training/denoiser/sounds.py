@@ -5,119 +5,154 @@ from typing import Any
 
 import numpy as np
 import soxr
+from scipy.signal import fftconvolve
 
-import audiosep
-from audiosep.denoising.analysis import BANDS, Analysis
+from audiosep.denoising.analysis import Analysis
 
+from ..material import Material
+from ..material.clips import read_clip
 from .dice import Dice
-from .synthetic import MAKERS, SR, in_a_room
+from .synthetic import MAKERS, SR, burst
 
 ANALYSIS = Analysis(SR)
-HZ = np.fft.rfftfreq(ANALYSIS.framing.n_fft, 1 / SR).astype(np.float32)
+FRAMING = ANALYSIS.framing
+HZ = np.fft.rfftfreq(FRAMING.n_fft, 1 / SR).astype(np.float32)
 LOG_FREQUENCY = np.log(HZ / 40 + 1) / np.log(HZ[-1] / 40 + 1)  # from 0 to 1
 ABOVE_RUMBLE = 1 - 1 / (1 + (HZ / 80) ** 8)
-SPEEDS = (0.85, 0.93, 1, 1.08, 1.16)  # at which speech is played, for more voices
-LOOPS = 250  # of each synthetic kind
+LOOPS = 150  # of each synthetic kind, and of songs four times as many
+SONG_SECONDS = 8
+INSTRUMENTS = ("bass", "drums", "percussion", "guitar", "keys", "lead")
+STEADINESS = 2.5  # dB, by which a steady clip's bands vary at most
+AMBIENCE_SECONDS = 3  # a clip that sounds for so long can be a background
 
 # The odds of each kind of sound.
-BACKGROUNDS = {"steady": 8, "gusts": 8, "babble": 3, "throb": 1}
-EVENTS = {"clicks": 22, "clinks": 15, "chirps": 24, "hum": 10, "insects": 15, "gusts": 10, "babble": 8}
-PERFORMERS = {"melody": 14, "chords": 12, "drums": 9, "calls": 4, "chirps": 4, "clicks": 3, "clinks": 2, "hum": 4}
+STEADY = {"white": 10, "breeze": 4, "steady clip": 6, "drone": 2}
+CLUTTER = {"ambience": 30, "event": 22, "babble": 16, "gusts": 9, "clicks": 6, "clinks": 5, "chirps": 7}
+CLUTTER |= {"insects": 4, "throb": 2, "hum": 2, "rumble": 3}
+MUSIC = {"song": 12, "instrument": 5, "singing": 3}
+NATURE = {"event": 12, "ambience": 6, "chirps": 3, "calls": 2, "thumps": 2, "clicks": 1, "clinks": 1}
 
 
 def spectra(sound: np.ndarray) -> np.ndarray:
-    return ANALYSIS.framing.analyse(sound.astype(np.float32))
-
-
-def magnitudes(X: np.ndarray) -> np.ndarray:
-    """What the denoiser sees of spectra: (frames, BANDS)."""
-    return ANALYSIS.magnitudes(X[None])[:, :BANDS]
+    return FRAMING.analyse(sound.astype(np.float32))
 
 
 def gain_of(decibels: Any) -> Any:
     return np.float32(10 ** (decibels / 20))
 
 
+def mean_power(X: np.ndarray) -> float:
+    """Rumble hardly counts."""
+    return float((np.abs(X[::3]) ** 2).mean(axis=0) @ (ABOVE_RUMBLE + 0.03)) + 1e-20
+
+
 def unit(X: np.ndarray) -> np.ndarray:
-    """With a power of one, in which rumble hardly counts."""
-    mean_power = (np.abs(X[::2]) ** 2).mean(axis=0)
-    return X / np.sqrt(mean_power @ (ABOVE_RUMBLE + 0.03) + 1e-20)
+    return X * mean_power(X) ** -0.5
 
 
 class Sounds:
-    """Loops to draw random excerpts from. `folder` holds clean speech as mono FLAC files."""
+    """Loops to draw random excerpts from. `voices` are files of clean speech, beside those of the material."""
 
-    def __init__(self, folder: Path, dice: Dice) -> None:
+    def __init__(self, material: Material, voices: list[Path], dice: Dice, loops: int = LOOPS) -> None:
         self.dice = dice
-        voices = [audiosep.load(path) for path in sorted(folder.glob("*.flac"))]
-        if not voices:
-            raise audiosep.InputError(f"{folder} holds no FLAC files: give a folder of clean speech")
-        self.speech = np.concatenate(
-            [spectra(soxr.resample(voice / voice.std(), sr, SR / speed)) for speed in SPEEDS for voice, sr in voices]
-        )
-        self._loops = {"speech": [self.speech], "white": [spectra(dice.standard_normal(60 * SR))]}
-        for make in MAKERS:
-            sounds = (in_a_room(dice, make(dice)) if dice.chance(0.6) else make(dice) for _ in range(LOOPS))
-            self._loops[make.__name__] = [spectra(sound) for sound in sounds]
+        families = material.clips.families
+        talkers = [*families["speech"], *([path] for path in voices)]
+        speech = [_read(path) for paths in talkers for path in paths]
+        recorded = [_read(path) for paths in families["sound"] for path in paths]
+        is_steady = [_is_steady(clip) for clip in recorded]
+        unsteady = [clip for clip, steady in zip(recorded, is_steady, strict=True) if not steady]
+        self._loops = {
+            "speech": speech,
+            "studio speech": [_without_its_floor(clip) for clip in speech],
+            "steady clip": [clip for clip, steady in zip(recorded, is_steady, strict=True) if steady],
+            "ambience": [clip for clip in unsteady if _sounding_seconds(clip) > AMBIENCE_SECONDS],
+            "event": unsteady,
+            "instrument": [_read(path) for family in INSTRUMENTS for paths in families[family] for path in paths],
+            "singing": [_read(path) for paths in families["singing"] for path in paths],
+            "song": [song for seed in material.seeds(4 * loops) if (song := _song(material, seed)) is not None],
+        }
+        self._loops |= {make.__name__: [make(dice).astype(np.float32) for _ in range(loops)] for make in MAKERS}
+        self._odds = {kind: _by_length(clips) for kind, clips in self._loops.items()}
+        self._white = spectra(dice.standard_normal(60 * SR))
 
-    def clutter(self, frames: int) -> np.ndarray:
-        """A background, with up to two kinds of event and sometimes rumble."""
+    def speech(self, frames: int, kind: str) -> np.ndarray:
+        """Perhaps in a hall, or clipped."""
         dice = self.dice
-        noise = self.layer(dice.pick(BACKGROUNDS), frames)
-        for _ in range(dice.integers(3)):
-            noise += self.layer(dice.pick(EVENTS), frames) * gain_of(dice.uniform(-12, 20))
-        rumble = self.layer("rumble", frames)
-        rumble_gain = dice.between(0.01, 0.5) if dice.chance(0.3) else 0
-        return unit(noise) + rumble * rumble_gain
+        sound = self._played(kind, frames, octaves=0.22, longest_pause=dice.between(0.05, 1))
+        if dice.chance(0.3):
+            sound = self._in_a_room(sound)
+        if dice.chance(0.05):
+            ceiling = sound.std() * dice.between(0.7, 4)
+            sound = sound.clip(-ceiling, ceiling)
+        tilt = dice.uniform(-12, 10) * LOG_FREQUENCY + dice.uniform(-8, 12) * HZ / HZ[-1]
+        return unit(spectra(sound) * gain_of(3.5 * self._curve(7) + tilt))
 
-    def performance(self, frames: int) -> np.ndarray:
-        """Something worth keeping that is not speech."""
+    def mixed(self, odds: dict[str, int], frames: int, layers: Any = 1) -> np.ndarray:
+        """So many layers, of random kinds and levels."""
         dice = self.dice
-        players = 1 if dice.chance(0.6) else dice.integers(2, 5)
-        parts = [self.layer(dice.pick(PERFORMERS), frames) * gain_of(dice.normal(0, 4)) for _ in range(players)]
-        return unit(np.sum(parts, axis=0))
+        first, *others = (self.layer(dice.pick(odds), frames) for _ in range(layers))
+        return unit(sum((layer * gain_of(dice.normal(-3, 5)) for layer in others), first)) if others else first
 
     def layer(self, kind: str, frames: int) -> np.ndarray:
         """One kind of sound."""
         dice = self.dice
         match kind:
-            case "speech":
-                tilt = dice.uniform(-10, 10) * LOG_FREQUENCY + dice.uniform(-6, 12) * HZ / HZ[-1]
-                return unit(self._excerpt(kind, frames) * gain_of(3.5 * self._curve(6) + tilt))
-            case "steady":
-                return unit(self._excerpt("white", frames) * self._colour())
-            case "gusts":
-                depth = dice.uniform(0.1, 0.7)
-                noise = self._excerpt("white", frames)
-                gusts = self._gust(frames, depth, knots=3) * self._gust(frames, depth, knots=9)
-                return unit(noise * (gusts * self._colour()))
-            case "clicks" | "throb":
-                return unit(self._excerpt(kind, frames) * self._colour(tilt=dice.uniform(0, 25)))
+            case "white":
+                return unit(self._noise(frames) * self._colour())
+            case "breeze" | "gusts":
+                depth = dice.uniform(0.05, 0.25) if kind == "breeze" else dice.uniform(0.3, 0.8)
+                return unit(self._noise(frames) * (self._gust(frames, depth) * self._colour()))
+            case "drone":
+                return unit(self.layer("white", frames) + self.layer("hum", frames) * gain_of(dice.uniform(-15, 3)))
             case "insects":
                 peak = np.exp(-np.abs(HZ / dice.between(1800, 7000) - 1) * dice.between(6, 50))
-                noise = self._excerpt(dice.pick({"white": 1, "throb": 1}), frames)
-                swell = self._swell(frames, depth=dice.uniform(0, 1.5), turns=dice.between(3, 80))
-                return unit(noise * (peak * swell))
+                swell = self._swell(frames, depth=dice.uniform(0, 1.5), turns=dice.between(3, 200))
+                return unit(self._noise(frames) * (peak * swell))
             case "rumble":
-                noise = self._excerpt("throb", frames)
-                swell = self._swell(frames, depth=0.5, turns=20)
-                roll_off = 1 + (HZ / dice.between(20, 90)) ** dice.uniform(1.5, 4)
-                return noise * (swell / roll_off)
+                roll_off = 1 + (HZ / dice.between(20, 150)) ** dice.uniform(1.5, 4)
+                return unit(self._noise(frames) * (self._swell(frames, depth=0.7, turns=20) / roll_off))
             case "babble":
-                return self._chorus("speech", frames, voices=dice.integers(4, 10))
-            case "chirps":
-                return self._chorus(kind, frames, voices=dice.integers(1, 4))
+                voices = (self._played("speech", frames, octaves=0.2) for _ in range(dice.integers(3, 9)))
+                return unit(spectra(self._in_a_room(sum(voices), wetness=3)) * self._colour(tilt=15))
+            case "clicks" | "throb":
+                return unit(spectra(self._played(kind, frames, octaves=0.5)) * self._colour(tilt=dice.uniform(0, 25)))
+            case "song" | "instrument" | "singing":
+                return self._recorded(kind, frames, octaves=0.25, longest_pause=0.2, tilt=0)
             case _:
-                return self._chorus(kind, frames, voices=1)
+                longest_pause = dice.between(0.02, 2) if kind == "event" else 0
+                return self._recorded(kind, frames, 0.6, longest_pause, tilt=dice.normal(-4, 10))
 
-    def _excerpt(self, kind: str, frames: int) -> np.ndarray:
-        loops = self._loops[kind]
-        loop = loops[self.dice.integers(len(loops))]
-        return loop.take(np.arange(frames) + self.dice.integers(len(loop)), axis=0, mode="wrap")
+    def _recorded(self, kind: str, frames: int, octaves: float, longest_pause: float, tilt: float) -> np.ndarray:
+        sound = self._played(kind, frames, octaves, longest_pause)
+        if kind != "song" and self.dice.chance(0.25):
+            sound = self._in_a_room(sound)
+        return unit(spectra(sound) * gain_of(4 * self._curve(8) + tilt * LOG_FREQUENCY))
 
-    def _chorus(self, kind: str, frames: int, voices: Any) -> np.ndarray:
-        together = sum(self._excerpt(kind, frames) for _ in range(voices))
-        return unit(together * gain_of(5 * self._curve(6)))
+    def _played(self, kind: str, frames: int, octaves: float, longest_pause: float = 0) -> np.ndarray:
+        """The samples of so many frames, faster or slower. A clip that ends comes again, and speech goes on."""
+        dice = self.dice
+        clips = self._loops[kind]
+        length = frames * FRAMING.hop_length + FRAMING.overlap
+        speed = 2 ** dice.triangular(-octaves, 0, octaves)
+        needed = int(length * speed) + 32
+        clip = clips[dice.choice(len(clips), p=self._odds[kind])]
+        pieces = [clip[dice.integers(max(len(clip) - needed // 2, 1)) :][:needed]]
+        while sum(map(len, pieces)) < needed:
+            if kind.endswith("speech"):
+                clip = clips[dice.choice(len(clips), p=self._odds[kind])]
+            pieces.append(np.zeros(int(dice.uniform(0, longest_pause) * SR), np.float32))
+            pieces.append(clip[:needed] * gain_of(dice.normal(0, 3 if longest_pause else 0)))
+        return soxr.resample(np.concatenate(pieces)[:needed], SR * speed, SR, "MQ")[:length]
+
+    def _in_a_room(self, sound: np.ndarray, wetness: float = 1) -> np.ndarray:
+        dice = self.dice
+        response = burst(dice, dice.between(0.015, 0.25))
+        response *= wetness * dice.between(0.1, 1.8) / np.linalg.norm(response)
+        response[0] = 1  # the direct sound
+        return fftconvolve(sound, response.astype(np.float32))[: len(sound)]
+
+    def _noise(self, frames: int) -> np.ndarray:
+        return self._white[self.dice.integers(len(self._white) - frames) :][:frames]
 
     def _curve(self, knots: int) -> np.ndarray:
         """Straight lines over log frequency between normal values, (bins,)."""
@@ -125,15 +160,64 @@ class Sounds:
 
     def _colour(self, tilt: float = 0) -> np.ndarray:
         slope = (self.dice.uniform(-45, 8) + tilt) * LOG_FREQUENCY
-        broad = self._curve(6) * self.dice.uniform(2, 9)
-        fine = self._curve(40) * self.dice.uniform(0, 4)
+        broad = self._curve(6) * self.dice.uniform(1, 8)
+        fine = self._curve(40) * self.dice.uniform(0, 3)
         return gain_of(slope + broad + fine)
 
     def _swell(self, frames: int, depth: float, turns: float) -> np.ndarray:
         """A gain that drifts, (frames, 1)."""
         return np.exp(depth * self.dice.wander(frames, turns))[:, None]
 
-    def _gust(self, frames: int, depth: float, knots: int) -> np.ndarray:
-        """A swell whose depth changes with frequency, (frames, bins)."""
-        swell = self._swell(frames, depth, turns=self.dice.between(1, 60))
-        return swell ** (0.7 * self._curve(knots) + self.dice.random())
+    def _gust(self, frames: int, depth: float) -> np.ndarray:
+        """Swells whose depths change with frequency, (frames, bins)."""
+        dice = self.dice
+        courses = np.stack([dice.wander(frames, dice.between(1, 60)) for _ in range(2)], axis=1)
+        reaches = np.stack([0.7 * self._curve(knots) + dice.random() for knots in (3, 9)])
+        return np.exp(depth * courses @ reaches)
+
+
+def _read(path: Path) -> np.ndarray:
+    clip, sr = read_clip(path)
+    sound = soxr.resample(clip.astype(np.float32), sr, SR)
+    return sound / (sound.std() + 1e-9)
+
+
+def _song(material: Material, seed: int) -> np.ndarray | None:
+    """Often with a loud voice, which must not pass for speech. None if a talker stands in for the singer."""
+    scene = material.scene(seed, "song", SR)
+    families = np.array([source.family for source in scene.sources])
+    if "speech" in families:
+        return None
+    levels = np.where(families == "singing", scene.rng.uniform(1, 4), 1).astype(np.float32)
+    return levels @ scene.take(SONG_SECONDS, scene.rng.random())[:, 0]
+
+
+def _by_length(clips: list[np.ndarray]) -> np.ndarray:
+    lengths = np.array([len(clip) for clip in clips])
+    return lengths / lengths.sum()
+
+
+def _levels(clip: np.ndarray) -> np.ndarray:
+    """In dB, (fifths of a second, broad bands)."""
+    power = np.abs(spectra(np.resize(clip, max(len(clip), SR)))) ** 2
+    in_bands = np.add.reduceat(power, [6, 30, 60, 120, 240], axis=1)
+    return 10 * np.log10(np.add.reduceat(in_bands, np.arange(0, len(power), 10))[:-1] + 1e-9)
+
+
+def _is_steady(clip: np.ndarray) -> bool:
+    return len(clip) > 1.5 * SR and _levels(clip).std(axis=0).max() < STEADINESS
+
+
+def _sounding_seconds(clip: np.ndarray) -> float:
+    levels = _levels(clip).max(axis=1)
+    return np.count_nonzero(levels > levels.max() - 20) / 5
+
+
+def _without_its_floor(clip: np.ndarray) -> np.ndarray:
+    """Few readers have a quiet room, and a denoiser learns to leave as much noise as its clean speech holds."""
+    X = spectra(np.pad(clip, FRAMING.n_fft))
+    power = np.abs(X) ** 2
+    smooth = (power + np.roll(power, 1, axis=0) + np.roll(power, -1, axis=0)) / 3
+    quietest = np.argsort(np.sqrt(smooth).sum(axis=1))[4 : 6 + len(X) // 20]
+    gains = 1 - 1.5 * power[quietest].mean(axis=0) / (smooth + 1e-12)
+    return FRAMING.synthesise(X * np.maximum(gains, 0.15))[FRAMING.n_fft :][: len(clip)]

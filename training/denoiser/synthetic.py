@@ -1,4 +1,4 @@
-"""Random noises, instruments and calls, as loops of six seconds."""
+"""Random noises and calls, as loops of six seconds."""
 
 from collections.abc import Callable
 
@@ -104,49 +104,13 @@ def throb(dice: Dice) -> np.ndarray:
     return dice.standard_normal(len(TIME)) * np.exp(dice.uniform(0.3, 1.5) * np.sin(phase))
 
 
-def melody(dice: Dice) -> np.ndarray:
-    hz = dice.between(50, 900)
-    seconds = dice.between(0.15, 3.7)
-    partials = timbre(dice, 24, slope=dice.uniform(0.3, 2.2))
-    attack = dice.between(0.002, 0.1)
-    release = dice.between(0.15, 8)
-    vibrato = dice.between(0.0005, 0.025)
-    breath = dice.between(0.001, 0.05)
-
-    def note() -> np.ndarray:
-        time = TIME[: int(seconds * dice.between(0.6, 1.6) * SR)]
-        bend = vibrato * (np.sin(2 * np.pi * 5.5 * time) + dice.wander(len(time), turns=3))
-        envelope = np.exp(-time / release) * np.minimum(time / attack, 1) * np.minimum(time[::-1] * 12, 1)
-        semitones = dice.integers(-7, 8)
-        return tone(dice, hz * 2 ** (semitones / 12) * np.exp(bend), partials, breath) * envelope
-
-    return scatter(dice, note, rate=dice.between(0.7, 3) / seconds, spread_db=3, regular=dice.chance(0.6))
-
-
-def chords(dice: Dice) -> np.ndarray:
-    """Struck or plucked strings, several at a time."""
-    hz = dice.between(100, 600)
-    seconds = dice.between(0.08, 0.8)
-    partials = timbre(dice, 16, slope=dice.uniform(0.3, 2))
-    time = TIME[: int(dice.between(0.15, 1.5) * SR)]
-    envelope = np.exp(-time / seconds) * np.minimum(time * 300, 1) * np.minimum(time[::-1] * 30, 1)
-    pitches = [hz * 2 ** (semitones / 12) for semitones in dice.integers(-14, 15, 12)]
-    notes = [tone(dice, np.full(len(time), pitch), partials, breath=0.005) for pitch in pitches]
-
-    def chord() -> np.ndarray:
-        return envelope * sum(dice.choice(notes, dice.integers(1, 5)))
-
-    return scatter(dice, chord, rate=dice.between(1.5, 9), spread_db=4, regular=dice.chance(0.8))
-
-
-def drums(dice: Dice) -> np.ndarray:
-    pitches = dice.between(45, 2000, dice.integers(1, 5))
-    kit = [strike(dice, hz, hz * dice.between(2, 20), seconds=dice.between(0.02, 0.3)) for hz in pitches]
-
-    def hit() -> np.ndarray:
-        return kit[dice.integers(len(kit))]
-
-    return scatter(dice, hit, rate=dice.between(1, 9), spread_db=5, regular=dice.chance(0.7))
+def thumps(dice: Dice) -> np.ndarray:
+    """Deep beats that gather speed, like a grouse's drum roll or a heart."""
+    hz = dice.between(35, 140)
+    rate = dice.between(1, 6) * np.exp(dice.uniform(-0.1, 0.4) * TIME)
+    since = np.cumsum(rate / SR) % 1 / rate
+    seconds = dice.between(0.01, 0.06)
+    return np.sin(2 * np.pi * hz * since) * since / seconds * np.exp(-since / seconds)
 
 
 def calls(dice: Dice) -> np.ndarray:
@@ -165,11 +129,4 @@ def calls(dice: Dice) -> np.ndarray:
     return scatter(dice, call, rate=dice.uniform(0.3, 0.8) / seconds, spread_db=3, regular=True)
 
 
-def in_a_room(dice: Dice, sound: np.ndarray) -> np.ndarray:
-    response = burst(dice, dice.between(0.015, 0.15))
-    response *= dice.between(0.1, 1.5) / np.linalg.norm(response)
-    response[0] = 1  # the direct sound
-    return np.fft.irfft(np.fft.rfft(sound) * np.fft.rfft(response, len(sound)))
-
-
-MAKERS = (clicks, clinks, chirps, hum, throb, melody, chords, drums, calls)
+MAKERS = (clicks, clinks, chirps, hum, throb, thumps, calls)

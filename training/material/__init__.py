@@ -36,5 +36,5 @@ class Material:
         first = HELD_OUT_SEEDS if self.held_out else 0
         return range(first, first + count)
 
-    def scene(self, seed: int, style: str | None = None) -> Scene:
-        return Scene(self.clips, self.songs, np.random.default_rng(seed), style)
+    def scene(self, seed: int, style: str | None = None, sr: int | None = None) -> Scene:
+        return Scene(self.clips, self.songs, np.random.default_rng(seed), style, sr)

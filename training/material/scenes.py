@@ -40,13 +40,15 @@ class Source:
 class Scene:
     """`sources` may be replaced, to give a take of another cast in the same setting."""
 
-    def __init__(self, clips: Clips, songs: list[Path], rng: np.random.Generator, style: str | None = None) -> None:
+    def __init__(
+        self, clips: Clips, songs: list[Path], rng: np.random.Generator, style: str | None = None, sr: int | None = None
+    ) -> None:
         self.clips = clips
         self.songs = songs
         self.rng = rng
         self.style = style or _draw(STYLES, rng)
         self.has_entrances = False  # whether some sources are heard in only a part of each take
-        self.sr = _draw(RATES, rng)
+        self.sr = sr or _draw(RATES, rng)
         self.channels = 2 if self.style != "signals" and rng.random() < STEREO_SHARE else 1
         casts = {"song": self._song, "sounds": self._sounds, "signals": self._signals, "talkers": self._talkers}
         sources = casts[self.style]()

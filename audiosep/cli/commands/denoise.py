@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ...denoising import MAX_ATTENUATION
+from ...denoising import KEEPS, MAX_ATTENUATION
 from ...errors import InputError
 from ...io.encoding import FORMATS, Encoding
 from ...jobs import DenoiseJob, Excerpt
@@ -25,6 +25,20 @@ DENOISED = Path("denoised")
     "--noise-range", type=options.time_range, metavar="START:END", help="Seconds of the input that hold only noise."
 )
 @click.option("--target", type=PATH, show_default="speech", help="A dictionary of the sound to keep.")
+@click.option(
+    "--keep",
+    type=click.Choice(KEEPS, case_sensitive=False),
+    default=DenoiseJob.keep,
+    help="speech removes all else everywhere; all removes only steady noise.",
+)
+@click.option(
+    "--protect",
+    type=options.time_span,
+    multiple=True,
+    metavar="START:END",
+    help="Seconds of the input to leave as they are. Give it once for each span.",
+)
+@click.option("--dereverb", is_flag=True, help="Also remove the room's reverberation.")
 @click.option("--max-attenuation", default=MAX_ATTENUATION, metavar="DB", help="The most that anything is turned down.")
 @click.option("--removed", is_flag=True, help="Also write what was removed, as NAME_removed.")
 @click.option("--plot", is_flag=True, help="Also draw before and after, as NAME.png.")
