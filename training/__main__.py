@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 
 from audiosep.compute.threads import using_threads
+from audiosep.denoising.network import DENOISER
 from audiosep.separation.grouping.grouper import GROUPER
 from audiosep.separation.refinement import REFINER, REFINERS
 from audiosep.spatial.reverberation.post_filter import POST_FILTER
@@ -59,7 +60,7 @@ def main() -> None:
         if "dereverberator" in args.stages:
             train_dereverberator(material, held_out, args.speech, POST_FILTER.path)
         if "denoiser" in args.stages:
-            train_denoiser(args.speech)
+            train_denoiser(material, held_out, sorted(args.speech.glob("*.flac")), DENOISER.path)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ KEEPS = ("auto", "speech", "all")
 FIRMNESS = 1.0  # an exponent on the speech gain
 DECISIVENESS = 2.0  # a factor on the log odds of talk
 NOISE_FRAMES = 60 * FRAME_RATE  # a longer clip is thinned to about this many
-TOP_BANDS = 8  # the highest that the network covers, which lead those above
+TRUSTED_BANDS = 125  # up to 7.4 kHz, where the speech that the network was trained on begins to fade
+TOP_BANDS = 8  # the highest of those, which lead the ones above
 OVER_FLOOR = 1.5  # steady noise seldom rises this far above its floor in a wide band
 
 
@@ -64,7 +65,8 @@ class NoiseFilter:
         else:
             talk = self._talk(odds.talk, context)
             low_gains = talk * _sigmoid(odds.wanted) ** FIRMNESS + (1 - talk) * _sigmoid(odds.unsteady)
-        high_gains = _above_the_network(magnitudes.whole[..., BANDS:], low_gains, talk, context)
+        low_gains = low_gains[..., :TRUSTED_BANDS]
+        high_gains = _above_the_network(magnitudes.whole[..., TRUSTED_BANDS:], low_gains, talk, context)
         return np.concatenate([low_gains, high_gains], axis=-1), talk
 
     def _talk(self, odds: np.ndarray, context: Context) -> np.ndarray:
@@ -100,10 +102,8 @@ def _sounding_frames(clip: Recording) -> np.ndarray:
 
 def _above_the_network(V: np.ndarray, low_gains: np.ndarray, talk: np.ndarray, context: Context) -> np.ndarray:
     """Speech up here comes with speech just below. Any other sound is kept where it clears the floor."""
-    if not V.size:
-        return V
     smooth = context.mean(audible(V), INSTANT, "smooth top")
     floor = context.floor(smooth, LASTING_FLOOR, "top floor")
     wiener_gain = np.maximum(1 - (OVER_FLOOR * floor / smooth) ** 2, 0)
     gain_below = band_sum(low_gains[..., -TOP_BANDS:]) / TOP_BANDS
-    return talk * wiener_gain * gain_below + (1 - talk) * np.maximum(wiener_gain, gain_below)
+    return talk * np.minimum(gain_below, np.maximum(wiener_gain, gain_below**4)) + (1 - talk) * np.maximum(wiener_gain, gain_below)

@@ -8,12 +8,12 @@ from audiosep.denoising.context import Moment, Passage
 from audiosep.denoising.kernels import leaky_sum
 
 
-@given(st.integers(1, 60), st.floats(0.1, 0.999), st.booleans(), st.booleans())
-def test_the_leaky_sum_is_a_matrix_of_decays(frames, decay, past, future):
+@given(st.integers(1, 60), st.floats(0.1, 0.999), st.booleans())
+def test_the_leaky_sum_is_a_matrix_of_decays(frames, decay, future):
     x = np.random.default_rng(frames).random((2, frames, 5))
     age = np.subtract.outer(np.arange(frames), np.arange(frames))
-    seen = (age == 0) | ((age > 0) & past) | ((age < 0) & future)
-    np.testing.assert_allclose(leaky_sum(x, decay, past, future), np.where(seen, decay ** abs(age), 0) @ x)
+    seen = (age >= 0) | future
+    np.testing.assert_allclose(leaky_sum(x, decay, future), np.where(seen, decay ** abs(age), 0) @ x)
 
 
 @given(st.integers(1, 40), st.integers(0, 60))

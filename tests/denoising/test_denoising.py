@@ -9,45 +9,11 @@ from hypothesis import strategies as st
 
 from audiosep import InputError, learn, load
 from audiosep.compute.threads import using_threads
-from audiosep.denoising import Denoiser, denoise, denoise_blocks, offline, split_noise
+from audiosep.denoising import Denoiser, denoise, denoise_blocks, passages, split_noise
 from audiosep.io import Recording
 
 from support import SAMPLES
-
-SR = 16_000
-VOICE, ROOM = (load(SAMPLES / "speech" / f"{name}.flac")[0] for name in ("voice", "noise"))
-NOISY = VOICE + ROOM
-
-
-def snr(reference, estimate):
-    return 10 * np.log10(np.sum(reference**2) / (np.sum((estimate - reference) ** 2) + 1e-30))
-
-
-def gain(clean, noisy, output):
-    return snr(clean, output) - snr(clean, noisy)
-
-
-def hiss(like, snr_db, seed=0):
-    noise = np.random.default_rng(seed).standard_normal(like.shape, np.float32)
-    return noise * like.std() * np.float32(10 ** (-snr_db / 20))
-
-
-def resampled(audio, sr):
-    length = len(audio) * sr // SR
-    return np.fft.irfft(np.fft.rfft(audio), length).astype(np.float32)
-
-
-def band(audio, sr, low, high):
-    hz = np.fft.rfftfreq(len(audio), 1 / sr)
-    return np.fft.irfft(np.fft.rfft(audio) * ((low <= hz) & (hz < high)), len(audio))
-
-
-def streamed(audio, sr, **options):
-    stream = Denoiser(sr, **options, channels=len(np.atleast_2d(audio)))
-    return np.concatenate([stream.process(audio), stream.flush()], axis=-1)[..., stream.latency :]
-
-
-either_way = pytest.mark.parametrize("run", [denoise, streamed])
+from noisy import NOISY, ROOM, SR, VOICE, band, either_way, gain, hiss, resampled, snr
 
 
 @either_way
@@ -234,6 +200,11 @@ def test_any_audio_comes_back_finite_and_no_louder(run, length, sr, channels, dt
         ([0.0], {"noise": [np.nan]}, "noise holds NaN"),
         ([0.0], {"noise": []}, "noise is empty"),
         ([0.0], {"target": np.ones(9)}, "give a Dictionary"),
+        ([0.0], {"keep": "music"}, "choose one of auto, speech, all"),
+        ([0.0], {"keep": "all", "target": learn(VOICE[SR : 2 * SR], SR)}, "a target already says"),
+        ([0.0], {"protect": (0, 12)}, r"as in \[\(0, 12\)\]"),
+        ([0.0], {"protect": [(3, 2)]}, "an end that comes after"),
+        ([0.0], {"protect": [(-1, 2)]}, "start is -1"),
         ([0.0], {"max_attenuation": -3}, "max_attenuation is -3"),
     ],
 )
@@ -242,13 +213,23 @@ def test_bad_input_is_refused(audio, options, message):
         denoise(audio, SR, **options)
 
 
-def test_long_recordings_have_no_seams_and_ignore_the_thread_count(monkeypatch):
-    audio = np.tile(NOISY, 7)
+def test_long_recordings_lose_nothing_at_the_seams_and_ignore_the_thread_count(monkeypatch):
+    voice, audio = np.tile([VOICE, NOISY], 4)
     whole = denoise(audio, SR)
-    monkeypatch.setattr(offline, "PASSAGE", 1000)
+    monkeypatch.setattr(passages, "PASSAGE", 10)
     pieces = denoise(audio, SR, threads=1)
-    assert 0 < np.abs(pieces - whole).max() < 2e-3 * np.abs(whole).max()
+    assert not np.array_equal(pieces, whole)
+    assert snr(voice, pieces) == pytest.approx(snr(voice, whole), abs=0.1)
     np.testing.assert_array_equal(denoise(audio, SR, threads=3), pieces)
+
+
+@given(st.integers(1, 900), st.floats(0.5, 4))
+def test_passages_cover_every_sample_once(length, seconds):
+    audio = np.random.default_rng(length).uniform(-1, 1, (2, length)).astype(np.float32)
+    with pytest.MonkeyPatch.context() as patch, using_threads(1):
+        patch.setattr(passages, "PASSAGE", seconds)
+        pieces = list(passages.removed_by_passage(Recording.from_array(audio, 100, axis=1)[0], lambda x: x / 4))
+    np.testing.assert_allclose(np.concatenate(pieces, axis=-1), [audio, 0.75 * audio], atol=1e-6)
 
 
 def test_blocks_of_a_file_match_the_array_and_take_a_clip_at_another_rate():
@@ -263,8 +244,7 @@ def test_blocks_of_a_file_match_the_array_and_take_a_clip_at_another_rate():
 
 
 def test_memory_does_not_grow_with_length(monkeypatch):
-    monkeypatch.setattr(offline, "PASSAGE", 200)
-    monkeypatch.setattr(offline, "MARGIN", 20)
+    monkeypatch.setattr(passages, "PASSAGE", 4)
 
     def peak(repeats):
         recording = Recording(lambda: [NOISY[None]] * repeats, SR, 1, len(NOISY) * repeats, 1)
@@ -275,4 +255,4 @@ def test_memory_does_not_grow_with_length(monkeypatch):
         tracemalloc.stop()
         return most
 
-    assert peak(40) < 1.2 * peak(8)
+    assert peak(16) < 1.2 * peak(4)

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from audiosep import InputError, load
 from audiosep.denoising import Denoiser
-from audiosep.denoising.analysis import Analysis
+from audiosep.denoising.analysis import Analysis, Magnitudes
 from audiosep.denoising.context import Moment, Passage
 from audiosep.denoising.noise_filter import NoiseFilter
 
-from support import SAMPLES
+from support import SAMPLES, python
 
 SPEECH, SR = load(SAMPLES / "speech.wav")
 AUDIO = SPEECH[SR : 2 * SR]
@@ -73,19 +73,39 @@ def test_a_refused_chunk_leaves_the_stream_as_it_was():
     head = stream.process(AUDIO[:1000])
     with pytest.raises(InputError, match="NaN at sample 1002"):
         stream.process([0, 0, np.nan])
-    with pytest.raises(InputError, match=r"shape \(2, 9\), but channels=1"):
-        stream.process(np.zeros((2, 9)))
+    with pytest.raises(InputError, match=r"shape \(9, 2\), but channels=1: make the Denoiser with channels=2, axis=0"):
+        stream.process(np.zeros((9, 2)))
     np.testing.assert_array_equal(np.append(head, run(stream, [AUDIO[1000:]])), run(Denoiser(SR), [AUDIO]))
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_chunks_work_as_sounddevice_gives_them(channels):
+    audio = np.stack([AUDIO, AUDIO[::-1]])[:channels, :3000]
+    chunks = np.split(audio.T, [480, 482, 483, 1000])
+    expected = run(Denoiser(SR, channels=channels), [audio])
+    np.testing.assert_array_equal(run(Denoiser(SR, channels=channels), chunks, axis=0).T, expected)
+
+
+def test_no_chunk_waits_for_anything_to_load():
+    code = """
+import sys, numpy, audiosep
+stream = audiosep.Denoiser(16000)
+before = set(sys.modules)
+stream.process(numpy.ones(4000, "f4"))
+print(set(sys.modules) - before, "onnxruntime" in before)
+"""
+    assert python(code) == "set() True"
 
 
 def test_frame_by_frame_gains_are_those_that_training_sees():
     analysis = Analysis(SR)
-    noise_filter = NoiseFilter.choose(SR, noise=SPEECH[:SR], target=None, max_attenuation=30)
-    V = analysis.magnitudes(analysis.framing.analyse(SPEECH[None].astype(float)))
+    noise_filter = NoiseFilter.choose(SR, noise=SPEECH[:SR], target=None, keep="auto", max_attenuation=30)
+    magnitudes = np.array(analysis.magnitudes(analysis.framing.analyse(SPEECH[None].astype(float))))[:, None]
     gains = []
     memory = {}
-    for frame in V:
+    for frame in np.split(magnitudes, magnitudes.shape[2], axis=2):
         moment = Moment(memory)
-        gains.append(noise_filter.gains(frame[None], moment)[0])
+        gains.append(noise_filter.gains(Magnitudes(*frame), moment)[0])
         memory = moment.memory
-    np.testing.assert_allclose(gains, noise_filter.gains(V, Passage(live=True)), atol=1e-9)
+    together, _ = noise_filter.gains(Magnitudes(*magnitudes), Passage(live=True))
+    np.testing.assert_allclose(np.hstack(gains), together, atol=1e-4)

@@ -5,12 +5,15 @@ import pytest
 import soundfile
 
 from audiosep.compute.networks import Network
+from audiosep.denoising.factors import speech_templates
+from audiosep.denoising.network import blank_memory
 
-from support import duet
+from support import SAMPLES, duet
 
 torch = pytest.importorskip("torch")
 
-from training import grouper, loop, refiner  # noqa: E402
+from training import denoiser, grouper, loop, refiner  # noqa: E402
+from training.denoiser import sounds  # noqa: E402
 from training.examples import example_paths, ideal_masks, read_takes, write_examples  # noqa: E402
 from training.material import Material, scenes  # noqa: E402
 from training.material.composition import Piece  # noqa: E402
@@ -34,6 +37,15 @@ def material(tmp_path_factory):
         patch.setattr(scenes, "CAST_FAMILIES", {"sound": 0.5, "speech": 0.5})
         write_examples(material, range(3))
     return material
+
+
+def assert_same_outputs(network, path, inputs):
+    """The stored weights are rounded to half precision."""
+    with torch.no_grad():
+        expected = network(**inputs)
+    found = Network(path)(**{name: tensor.numpy() for name, tensor in inputs.items()})
+    for ours, theirs in zip(found, expected if isinstance(expected, tuple) else [expected], strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=5e-3)
 
 
 def test_a_lessons_sums_give_the_error_of_the_masks_themselves(material):
@@ -64,11 +76,26 @@ def test_the_exported_network_is_the_trained_one_at_any_size(module, train, mate
         for axis, label in enumerate(axes[name]):
             shape[axis] = sizes.get(label, shape[axis])
         inputs[name] = torch.rand(shape)
-    with torch.no_grad():
-        expected = network(**inputs)
-    found = Network(path)(**{name: tensor.numpy() for name, tensor in inputs.items()})
-    for ours, theirs in zip(found, expected if isinstance(expected, tuple) else [expected], strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+    assert_same_outputs(network, path, inputs)
+
+
+def test_the_exported_denoiser_is_the_trained_one(material, monkeypatch, tmp_path):
+    voice = SAMPLES / "speech" / "voice.flac"
+    families = dict.fromkeys(("singing", *sounds.INSTRUMENTS), [[SAMPLES / "mix" / "flute.flac"]])
+    noises = [SAMPLES / "mix" / "drums.flac", SAMPLES / "speech.wav", tmp_path / "hiss.wav"]
+    soundfile.write(noises[-1], np.random.default_rng(0).uniform(-1, 1, 32_000), 16_000)
+    monkeypatch.setattr(material.clips, "families", families | {"speech": [[voice]], "sound": [noises]})
+    monkeypatch.setattr(sounds, "_song", lambda *_: duet(2)[0])
+    monkeypatch.setattr(denoiser, "BATCH", 2)
+    monkeypatch.setattr(denoiser, "TEMPLATE_CLIPS", 3)
+    networks = []
+    monkeypatch.setattr(denoiser, "export", lambda *given: networks.append(given[0]) or loop.export(*given))
+    denoiser.train_denoiser(material, material, [], tmp_path / "network.onnx", steps=1, loops=1)
+    assert np.load(tmp_path / "speech.npy").shape == speech_templates().shape
+
+    inputs = {"cells": torch.randn(5, 3, 128, 14), "hints": torch.rand(3, 3)}
+    inputs |= {name: torch.rand(states.shape) for name, states in blank_memory(3).items()}
+    assert_same_outputs(networks[0], tmp_path / "network.onnx", inputs)
 
 
 def test_the_singer_holds_a_note():

@@ -25,6 +25,7 @@ FRESH = 2  # new examples in a step; making one takes nearly as long as learning
 POOL = 300  # recent ones, from which a batch is drawn
 VALIDATED = 96
 SPEECH_RANK = 48
+TEMPLATE_CLIPS = 400
 
 
 def train_denoiser(
@@ -66,7 +67,7 @@ def export_denoiser(network: Denoiser, path: Path) -> None:
 
 
 def _learn_templates(sounds: Sounds) -> np.ndarray:
-    spectra = np.vstack([sounds.speech(200, "studio speech")[::5] for _ in range(400)])
+    spectra = np.vstack([sounds.speech(200, "studio speech")[::5] for _ in range(TEMPLATE_CLIPS)])
     V = ANALYSIS.pooled(spectra[None]) + 1e-4
     V /= np.sqrt(V.sum(axis=1, keepdims=True))  # so that quiet frames count, too
     return normalised(audiosep.factorize(V.T, SPEECH_RANK, "kl", init="kmeans", solver="gentle", max_iter=20).W.T)

@@ -18,7 +18,8 @@ CLIP_FRAMES = 100  # that come before them, for the caller's examples
 LENGTH = CLIP_FRAMES + FRAMES
 TARGET_RANK = 64
 GRACE = FRAME_RATE // 4  # frames after a change, in which either verdict on talk will do
-KINDS = {"talk": 66, "programme": 9, "other": 18, "target": 7}
+KINDS = {"talk": 73, "programme": 7, "other": 15, "target": 5}
+SNRS = (0, 0.05, 0.6, 0.82, 0.94, 1), (-6, -2, 12, 22, 36, 70)  # quantiles of those of talks, in dB
 
 
 class Example(NamedTuple):
@@ -88,8 +89,8 @@ def mixture(sounds: Sounds) -> Example:
 
 def _talk(sounds: Sounds, call: Call) -> Layers:
     dice = sounds.dice
-    snr = dice.uniform(-4, 13) if dice.chance(0.66) else dice.uniform(13, 25) if dice.chance(0.55) else dice.uniform(25, 70)
-    speech = sounds.speech(LENGTH, "studio speech" if snr < 22 else "speech")
+    snr = np.interp(dice.random(), *SNRS)
+    speech = sounds.speech(LENGTH, "studio speech" if snr < 36 else "speech")
     if call.live and call.has_clip and dice.chance(0.8):  # a stream hears its noise clip first
         speech *= 1 - _gate(0, CLIP_FRAMES + dice.integers(30, 80))
     elif dice.chance(0.45):
@@ -107,7 +108,7 @@ def _talk(sounds: Sounds, call: Call) -> Layers:
     bed = np.zeros_like(steady)
     if dice.chance(0.07):
         bed = sounds.layer(dice.pick({"song": 1, "instrument": 1}), LENGTH) * gain_of(dice.uniform(-22, -5))
-    return Layers(speech, bed, clutter * level, steady * level, np.ones(LENGTH, bool), (1, 0.12))
+    return Layers(speech, bed, clutter * level, steady * level, np.ones(LENGTH, bool), (1, 0.06))
 
 
 def _programme(sounds: Sounds, call: Call) -> Layers:
@@ -123,7 +124,7 @@ def _programme(sounds: Sounds, call: Call) -> Layers:
     if dice.chance(0.5):  # it was recorded with the speech alone
         steady *= talking
     is_talk = (np.arange(LENGTH) >= cut) == is_intro
-    return Layers(speech, music, np.zeros_like(steady), steady, is_talk, (0.3, 0.5))
+    return Layers(speech, music, np.zeros_like(steady), steady, is_talk, (0.2, 0.4))
 
 
 def _other(sounds: Sounds, call: Call) -> Layers:
@@ -138,7 +139,7 @@ def _other(sounds: Sounds, call: Call) -> Layers:
         other *= 1 - _gate(0, CLIP_FRAMES + dice.integers(30, 80))
     if dice.chance(0.06):
         return Layers(silence, silence, silence, unit(steady), np.zeros(LENGTH, bool), (0.1, 0.2))
-    return Layers(silence, other, clutter, steady, np.zeros(LENGTH, bool), (0.06, 0.6))
+    return Layers(silence, other, clutter, steady, np.zeros(LENGTH, bool), (0.05, 0.5))
 
 
 def _target(sounds: Sounds, call: Call) -> Layers:

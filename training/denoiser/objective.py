@@ -9,8 +9,8 @@ from .mixtures import Example
 from .sounds import ANALYSIS
 
 LOUDNESS_EXPONENT = 0.15  # of power
-LOST_OVER_LEFT = 1.3  # wanted sound that is lost counts for so much more than noise that is left
 ENVELOPE_FRAMES = 16
+NEGLIGIBLE = 1e-4  # of the power. Were less rewarded, it would pay to leave all alone whenever in doubt.
 CELLS = (2, 3)
 
 _THIRD_OCTAVES = np.floor(3 * np.log2((ANALYSIS.bands.hz + 1) / 134))
@@ -34,7 +34,7 @@ def objective(wanted: Tensor, unsteady: Tensor, talk: Tensor, batch: Example) ->
 def waveform_error(gains: Tensor, batch: Example) -> Tensor:
     """(examples, 2)"""
     error = (gains * (gains * batch.mixed - 2 * batch.shared) + batch.clean).sum(CELLS).clamp(min=0)
-    return 10 * torch.log10(error / _yardstick(batch).sum(CELLS) + 2e-5)
+    return 10 * torch.log10(error / _yardstick(batch).sum(CELLS) + NEGLIGIBLE)
 
 
 def _yardstick(batch: Example) -> Tensor:
@@ -48,8 +48,8 @@ def _loudness_error(output: Tensor, batch: Example) -> Tensor:
     yardstick = _yardstick(batch)
     threshold = 2e-5 * yardstick.mean(CELLS, keepdim=True)
     excess = _loudness(output + threshold) - _loudness(batch.clean + threshold)
-    error = functional.leaky_relu(excess, LOST_OVER_LEFT**0.5).square().sum(CELLS)
-    return 10 * torch.log10(error / _loudness(yardstick + threshold).square().sum(CELLS) + 1e-3)
+    error = excess.square().sum(CELLS)
+    return 10 * torch.log10(error / _loudness(yardstick + threshold).square().sum(CELLS) + 3e-3)
 
 
 def _loudness(power: Tensor) -> Tensor:

@@ -23,10 +23,13 @@ LOOPS = 150  # of each synthetic kind, and of songs four times as many
 SONG_SECONDS = 8
 INSTRUMENTS = ("bass", "drums", "percussion", "guitar", "keys", "lead")
 STEADINESS = 2.5  # dB, by which a steady clip's bands vary at most
+# dB. Speech with a quiet floor may be left as it is; that with a noisy one is past cleaning.
+QUIET_FLOOR = -38
+NOISY_FLOOR = -20
 AMBIENCE_SECONDS = 3  # a clip that sounds for so long can be a background
 
 # The odds of each kind of sound.
-STEADY = {"white": 10, "breeze": 4, "steady clip": 6, "drone": 2}
+STEADY = {"white": 10, "breeze": 4, "steady clip": 6, "drone": 4}
 CLUTTER = {"ambience": 30, "event": 22, "babble": 16, "gusts": 9, "clicks": 6, "clinks": 5, "chirps": 7}
 CLUTTER |= {"insects": 4, "throb": 2, "hum": 2, "rumble": 3}
 MUSIC = {"song": 12, "instrument": 5, "singing": 3}
@@ -62,8 +65,9 @@ class Sounds:
         is_steady = [_is_steady(clip) for clip in recorded]
         unsteady = [clip for clip, steady in zip(recorded, is_steady, strict=True) if not steady]
         self._loops = {
-            "speech": speech,
-            "studio speech": [_without_its_floor(clip) for clip in speech],
+            "speech": [clip for clip in speech if _floor(clip) < QUIET_FLOOR],
+            "studio speech": [_without_its_floor(clip) for clip in speech if _floor(clip) < NOISY_FLOOR],
+            "babble": speech,
             "steady clip": [clip for clip, steady in zip(recorded, is_steady, strict=True) if steady],
             "ambience": [clip for clip in unsteady if _sounding_seconds(clip) > AMBIENCE_SECONDS],
             "event": unsteady,
@@ -79,7 +83,7 @@ class Sounds:
         """Perhaps in a hall, or clipped."""
         dice = self.dice
         sound = self._played(kind, frames, octaves=0.22, longest_pause=dice.between(0.05, 1))
-        if dice.chance(0.3):
+        if dice.chance(0.3 if kind == "speech" else 0.14):
             sound = self._in_a_room(sound)
         if dice.chance(0.05):
             ceiling = sound.std() * dice.between(0.7, 4)
@@ -103,7 +107,7 @@ class Sounds:
                 depth = dice.uniform(0.05, 0.25) if kind == "breeze" else dice.uniform(0.3, 0.8)
                 return unit(self._noise(frames) * (self._gust(frames, depth) * self._colour()))
             case "drone":
-                return unit(self.layer("white", frames) + self.layer("hum", frames) * gain_of(dice.uniform(-15, 3)))
+                return unit(self.layer("white", frames) + self.layer("hum", frames) * gain_of(dice.uniform(-12, 10)))
             case "insects":
                 peak = np.exp(-np.abs(HZ / dice.between(1800, 7000) - 1) * dice.between(6, 50))
                 swell = self._swell(frames, depth=dice.uniform(0, 1.5), turns=dice.between(3, 200))
@@ -112,7 +116,7 @@ class Sounds:
                 roll_off = 1 + (HZ / dice.between(20, 150)) ** dice.uniform(1.5, 4)
                 return unit(self._noise(frames) * (self._swell(frames, depth=0.7, turns=20) / roll_off))
             case "babble":
-                voices = (self._played("speech", frames, octaves=0.2) for _ in range(dice.integers(3, 9)))
+                voices = (self._played(kind, frames, octaves=0.2) for _ in range(dice.integers(3, 9)))
                 return unit(spectra(self._in_a_room(sum(voices), wetness=3)) * self._colour(tilt=15))
             case "clicks" | "throb":
                 return unit(spectra(self._played(kind, frames, octaves=0.5)) * self._colour(tilt=dice.uniform(0, 25)))
@@ -162,7 +166,16 @@ class Sounds:
         slope = (self.dice.uniform(-45, 8) + tilt) * LOG_FREQUENCY
         broad = self._curve(6) * self.dice.uniform(1, 8)
         fine = self._curve(40) * self.dice.uniform(0, 3)
-        return gain_of(slope + broad + fine)
+        return gain_of(slope + broad + fine + self._resonances())
+
+    def _resonances(self) -> np.ndarray:
+        """Often none. In dB, (bins,)."""
+        dice = self.dice
+        count = dice.choice([0, 0, 0, 1, 3, 12])
+        centres = dice.between(80, 7000, (count, 1))
+        widths = 12 + centres * dice.between(0.001, 0.08)
+        peaks = dice.uniform(4, 25, (count, 1)) * np.exp(-np.abs(HZ - centres) / widths)
+        return peaks.max(axis=0, initial=0)
 
     def _swell(self, frames: int, depth: float, turns: float) -> np.ndarray:
         """A gain that drifts, (frames, 1)."""
@@ -204,6 +217,12 @@ def _levels(clip: np.ndarray) -> np.ndarray:
     return 10 * np.log10(np.add.reduceat(in_bands, np.arange(0, len(power), 10))[:-1] + 1e-9)
 
 
+def _floor(clip: np.ndarray) -> float:
+    """Of its pauses, in dB beside its mean power, rumble aside."""
+    power = np.abs(spectra(clip)) ** 2 @ ABOVE_RUMBLE
+    return 10 * np.log10(np.quantile(power, 0.03) / power.mean() + 1e-12)
+
+
 def _is_steady(clip: np.ndarray) -> bool:
     return len(clip) > 1.5 * SR and _levels(clip).std(axis=0).max() < STEADINESS
 
@@ -219,5 +238,5 @@ def _without_its_floor(clip: np.ndarray) -> np.ndarray:
     power = np.abs(X) ** 2
     smooth = (power + np.roll(power, 1, axis=0) + np.roll(power, -1, axis=0)) / 3
     quietest = np.argsort(np.sqrt(smooth).sum(axis=1))[4 : 6 + len(X) // 20]
-    gains = 1 - 1.5 * power[quietest].mean(axis=0) / (smooth + 1e-12)
-    return FRAMING.synthesise(X * np.maximum(gains, 0.15))[FRAMING.n_fft :][: len(clip)]
+    gains = 1 - 2.5 * power[quietest].mean(axis=0) / (smooth + 1e-12)
+    return FRAMING.synthesise(X * (np.maximum(gains, 0.08) * ABOVE_RUMBLE**0.25))[FRAMING.n_fft :][: len(clip)]
