@@ -9,7 +9,7 @@ from ..io import Recording
 from ..signal.blocks import block_runs, read_blocks
 from ..spatial.beamforming import wanted_image
 from ..spatial.dereverberation import dereverberate
-from ..spatial.kinship import related_channels
+from ..spatial.relatedness import related_channels
 from .analysis import Analysis, Magnitudes
 from .context import Passage
 from .noise_filter import NoiseFilter

@@ -4,11 +4,12 @@ import numpy as np
 
 from .analysis import BANDS
 from .context import PHRASE, SENTENCE, Context
-from .factors import TINY, audible
+from .factors import audible
 
 # Correlations between two channels' changes of level.
 UNRELATED = 0.15
 RELATED = 0.35
+DOUBT = 10.0 * BANDS  # added to each channel's own sum, so that the first few frames prove nothing
 
 
 def linked(gains: np.ndarray, V: np.ndarray, context: Context) -> np.ndarray:
@@ -19,7 +20,7 @@ def linked(gains: np.ndarray, V: np.ndarray, context: Context) -> np.ndarray:
     levels = np.log(V[..., :BANDS])
     changes = levels - context.mean(levels, PHRASE, "channel levels")
     products = context.sum(np.einsum("cfb,dfb->cfd", changes, changes), SENTENCE, "channel products")
-    norms = np.sqrt(np.einsum("cfc->cf", products) + TINY)
+    norms = np.sqrt(np.einsum("cfc->cf", products) + DOUBT)
     correlations = products / (norms[..., None] * norms.T)
     links = ((correlations - UNRELATED) / (RELATED - UNRELATED)).clip(0, 1)
     links = np.maximum(links, np.eye(len(V))[:, None])

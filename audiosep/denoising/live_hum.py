@@ -26,9 +26,8 @@ class LiveHum:
         self._position = 0
         self._follower: _Follower | None = None
         self._misses = 0
-        self._search(
-            self._heard if clip is None else clip.astype(np.float32), least_seconds=0
-        )  # which also loads SciPy
+        # Searching even without a clip loads all that later searches need.
+        self._search(self._heard if clip is None else clip.astype(np.float32), least_seconds=0)
 
     def process(self, audio: np.ndarray) -> np.ndarray:
         """The hum in the next samples of the stream, `audio`. How they are cut into chunks makes no difference."""

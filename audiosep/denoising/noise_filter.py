@@ -18,7 +18,7 @@ from .network import judge
 
 MAX_ATTENUATION = 30.0  # dB
 KEEPS = ("auto", "speech", "all")
-FIRMNESS = 1.0  # an exponent on the speech gain
+FIRMNESS = 1.2  # an exponent on the speech gain
 DECISIVENESS = 2.0  # a factor on the log odds of talk
 NOISE_FRAMES = 60 * FRAME_RATE  # a longer clip is thinned to about this many
 TRUSTED_BANDS = 125  # up to 7.4 kHz, where the speech that the network was trained on begins to fade
@@ -106,4 +106,6 @@ def _above_the_network(V: np.ndarray, low_gains: np.ndarray, talk: np.ndarray, c
     floor = context.floor(smooth, LASTING_FLOOR, "top floor")
     wiener_gain = np.maximum(1 - (OVER_FLOOR * floor / smooth) ** 2, 0)
     gain_below = band_sum(low_gains[..., -TOP_BANDS:]) / TOP_BANDS
-    return talk * np.minimum(gain_below, np.maximum(wiener_gain, gain_below**4)) + (1 - talk) * np.maximum(wiener_gain, gain_below)
+    return talk * np.minimum(gain_below, np.maximum(wiener_gain, gain_below**4)) + (1 - talk) * np.maximum(
+        wiener_gain, gain_below
+    )

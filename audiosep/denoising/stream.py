@@ -1,5 +1,6 @@
 """Denoising live audio."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from .analysis import HOPS, Analysis, Magnitudes
 from .context import Memory, Moment
 from .cues import LASTING_FLOOR
 from .linking import linked
+from .live_hum import LiveHum
 from .noise_filter import MAX_ATTENUATION, NoiseFilter
 
 
@@ -49,7 +51,10 @@ class Denoiser:
         self._layout = Layout(1, 0, np.dtype(np.float32))  # that of the last chunk
         if channels > 1:
             self._layout = Layout(2, 0 if self._axis == 0 else 1, self._layout.dtype)
-        self._first_memory = self._listen_to_clip()
+        clip = self._end_of_clip()
+        self._first_memory = self._listen_to(clip)
+        is_hum_noise = target is None or clip.size  # a target may itself be a tone
+        self._first_hums = [LiveHum(self.sr, channel if clip.size else None) for channel in clip if is_hum_noise]
         self._restart()
         self._advance(np.zeros((channels, self.latency)))  # loads all that it needs, so that no chunk waits for that
         self._restart()
@@ -71,7 +76,7 @@ class Denoiser:
     def flush(self) -> np.ndarray:
         """The last `latency` samples. The next chunk starts a new stream."""
         # A mirror image follows the end, because a step to silence would sound like a click.
-        tail = self._advance(self._input[:, ::-1])
+        tail = self._advance(self._input[0, :, ::-1])
         self._restart()
         return tail
 
@@ -93,26 +98,32 @@ class Denoiser:
     def _restart(self) -> None:
         framing = self._analysis.framing
         self._memory = self._first_memory
+        self._hums = deepcopy(self._first_hums)
         self._position = 0  # samples taken in so far
-        self._input = np.zeros((self.channels, self.latency))
-        self._removed = np.zeros((self.channels, framing.hop_length - 1 + framing.overlap))
+        self._input = np.zeros((2, self.channels, self.latency))  # the audio, and the hum in it
+        self._noise = np.zeros((self.channels, framing.hop_length - 1 + framing.overlap))
 
     def _advance(self, audio: np.ndarray) -> np.ndarray:
         """Both buffers begin at the next sample to go out."""
         framing = self._analysis.framing
         count = audio.shape[1]
-        samples = np.concatenate([self._input, audio], axis=1)
-        removed = np.concatenate([self._removed, np.zeros_like(audio)], axis=1)
+        hum = np.zeros_like(audio)
+        for channel, follower in enumerate(self._hums):
+            hum[channel] = follower.process(audio[channel])
+        heard = np.concatenate([self._input, [audio, hum]], axis=2)
+        samples, hum = heard
+        noise = np.concatenate([self._noise, np.zeros_like(audio)], axis=1)
         first_frame = (-self._position - 1) % framing.hop_length
         for start in range(first_frame, count, framing.hop_length):
             frame = slice(start, start + framing.n_fft)
-            noise, self._memory = self._noise_in(samples[:, frame], self._memory)
-            removed[:, frame] += noise
-        removed[:, : max(self.latency - self._position, 0)] = 0  # nothing sounds before the start
-        self._input = samples[:, count:].copy()
-        self._removed = removed[:, count:].copy()
+            found, self._memory = self._noise_in(samples[:, frame] - hum[:, frame], self._memory)
+            noise[:, frame] += found
+        noise[:, : max(self.latency - self._position, 0)] = 0  # nothing sounds before the start
+        self._input = heard[..., count:].copy()
+        self._noise = noise[:, count:].copy()
         self._position += count
-        return self._layout.cast(self._layout.restore(samples[:, :count] - removed[:, :count]))
+        removed = self._filter.depth * (hum[:, :count] + noise[:, :count])
+        return self._layout.cast(self._layout.restore(samples[:, :count] - removed))
 
     def _noise_in(self, frame: np.ndarray, past: Memory) -> tuple[np.ndarray, Memory]:
         """One frame at a time, so that not even rounding depends on chunk sizes."""
@@ -124,20 +135,23 @@ class Denoiser:
         magnitudes = Magnitudes(*(part[:, None] for part in apart))
         gains, _ = self._filter.gains(magnitudes, moment)
         gains = linked(gains, magnitudes.whole, moment)[:, 0]
-        noise = np.fft.irfft(spectra * analysis.spread(self._filter.depth * (1 - gains)), framing.n_fft)
+        noise = np.fft.irfft(spectra * analysis.spread(1 - gains), framing.n_fft)
         # Digital silence says nothing of the noise, and would hold the floor down for seconds.
         hops_with_sound = frame.reshape(self.channels, HOPS, -1).any(axis=(0, 2))
         return noise * framing.synthesis_window, moment.memory if hops_with_sound.all() else past
 
-    def _listen_to_clip(self) -> Memory:
-        """Start with the noise already known, as if its clip had just been played."""
-        memory: Memory = {}
+    def _end_of_clip(self) -> np.ndarray:
+        """The noise clip's last seconds on this stream's channels, or no samples if there is none."""
         clip = self._filter.clip
         if clip is None or clip.sr != self.sr:
-            return memory
-        framing = self._analysis.framing
+            return np.zeros((self.channels, 0))
         (audio,) = clip.windows([(max(clip.length - round(LASTING_FLOOR * self.sr), 0), clip.length)])
-        audio = audio[np.arange(self.channels) % clip.channels].astype(float)
-        for start in range(0, audio.shape[1] - framing.n_fft + 1, framing.hop_length):
-            _, memory = self._noise_in(audio[:, start : start + framing.n_fft], memory)
+        return audio[np.arange(self.channels) % clip.channels].astype(float)
+
+    def _listen_to(self, clip: np.ndarray) -> Memory:
+        """Start with the noise already known, as if its clip had just been played."""
+        framing = self._analysis.framing
+        memory: Memory = {}
+        for start in range(0, clip.shape[1] - framing.n_fft + 1, framing.hop_length):
+            _, memory = self._noise_in(clip[:, start : start + framing.n_fft], memory)
         return memory

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from audiosep import InputError, learn, load
 from audiosep.compute.threads import using_threads
-from audiosep.denoising import Denoiser, denoise, denoise_blocks, passages, split_noise
+from audiosep.denoising import denoise, denoise_blocks, passages, split_noise
 from audiosep.io import Recording
 
-from support import SAMPLES
 from noisy import NOISY, ROOM, SR, VOICE, band, either_way, gain, hiss, resampled, snr
+from support import SAMPLES
 
 
 @either_way

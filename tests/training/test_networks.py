@@ -81,7 +81,7 @@ def test_the_exported_network_is_the_trained_one_at_any_size(module, train, mate
 
 def test_the_exported_denoiser_is_the_trained_one(material, monkeypatch, tmp_path):
     voice = SAMPLES / "speech" / "voice.flac"
-    families = dict.fromkeys(("singing", *sounds.INSTRUMENTS), [[SAMPLES / "mix" / "flute.flac"]])
+    families = {family: [[SAMPLES / "mix" / "flute.flac"]] for family in ("singing", *sounds.INSTRUMENTS)}
     noises = [SAMPLES / "mix" / "drums.flac", SAMPLES / "speech.wav", tmp_path / "hiss.wav"]
     soundfile.write(noises[-1], np.random.default_rng(0).uniform(-1, 1, 32_000), 16_000)
     monkeypatch.setattr(material.clips, "families", families | {"speech": [[voice]], "sound": [noises]})

@@ -49,7 +49,13 @@ def train_denoiser(
 
     checkpoint = material.work / "denoiser.pt"
     train(
-        network, losses, lambda: _scores(network, validation), steps=steps, rate=2.5e-3, decay=0.05, checkpoint=checkpoint
+        network,
+        losses,
+        lambda: _scores(network, validation),
+        steps=steps,
+        rate=2.5e-3,
+        decay=0.05,
+        checkpoint=checkpoint,
     )
     export_denoiser(network, path)
 
@@ -94,4 +100,6 @@ def _scores(network: Denoiser, batch: Example) -> str:
     after = waveform_error(wanted.transpose(0, 1).sigmoid()[:, None], batch)[:, 0]
     is_noisy_talk = (batch.importance[:, 0] == 1) & (before > -15)
     is_right = (talk[..., 0].T > 0) == (batch.is_talk > 0)
-    return f"{(before - after)[is_noisy_talk].mean():+.2f} dB, {is_right[batch.is_judged > 0].float().mean():.1%} judged"
+    return (
+        f"{(before - after)[is_noisy_talk].mean():+.2f} dB, {is_right[batch.is_judged > 0].float().mean():.1%} judged"
+    )

@@ -106,9 +106,10 @@ def _talk(sounds: Sounds, call: Call) -> Layers:
         steady *= 1 + _gate(dice.integers(CLIP_FRAMES, LENGTH), LENGTH + 9) * (dice.between(0.1, 10) - 1)
     level = gain_of(-snr) * _ratio(speech, steady + clutter)
     bed = np.zeros_like(steady)
-    if dice.chance(0.07):
-        bed = sounds.layer(dice.pick({"song": 1, "instrument": 1}), LENGTH) * gain_of(dice.uniform(-22, -5))
-    return Layers(speech, bed, clutter * level, steady * level, np.ones(LENGTH, bool), (1, 0.06))
+    if dice.chance(0.15):
+        bed = sounds.layer(dice.pick({"song": 1, "instrument": 1}), LENGTH) * gain_of(dice.uniform(-18, -2))
+    importance = (1, 0.2 if call.live else 0.03)  # until a stream hears talk, it removes only steady noise
+    return Layers(speech, bed, clutter * level, steady * level, np.ones(LENGTH, bool), importance)
 
 
 def _programme(sounds: Sounds, call: Call) -> Layers:
@@ -137,7 +138,7 @@ def _other(sounds: Sounds, call: Call) -> Layers:
     clutter = sounds.mixed(CLUTTER, LENGTH) * gain_of(-snr - 3) if call.has_clip and dice.chance(0.25) else silence
     if call.live and call.has_clip and dice.chance(0.8):
         other *= 1 - _gate(0, CLIP_FRAMES + dice.integers(30, 80))
-    if dice.chance(0.06):
+    if dice.chance(0.12):
         return Layers(silence, silence, silence, unit(steady), np.zeros(LENGTH, bool), (0.1, 0.2))
     return Layers(silence, other, clutter, steady, np.zeros(LENGTH, bool), (0.05, 0.5))
 

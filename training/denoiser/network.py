@@ -57,7 +57,7 @@ class Denoiser(nn.Module):
         self.narrow = nn.Linear(COARSE, NARROWED)
         self.to_whole = nn.Linear(REGIONS * NARROWED, WHOLE)
         self.whole = ThroughTime(WHOLE, FRAME_MEMORY, foresight=64)
-        self.dropout = nn.Dropout(0.1)
+        self.dropout = nn.Dropout(0.05)
         self.from_whole = nn.Linear(WHOLE, REGIONS * NARROWED)
         self.widen = nn.Linear(NARROWED, COARSE)
         self.coarse_up = AcrossBands(COARSE, COARSE, gain=0.5)
