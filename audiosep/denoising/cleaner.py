@@ -1,22 +1,22 @@
 """All that is done to one passage of a recording, in order: tones, reverberation, and then noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..io import Recording
 from ..signal.blocks import block_runs, read_blocks
-from ..spatial.beamforming import wanted_image
-from ..spatial.dereverberation import dereverberate
 from ..spatial.relatedness import related_channels
-from .analysis import Analysis, Magnitudes
+from .analysis import BANDS, Analysis, Magnitudes
 from .context import Passage
+from .factors import learn_noise
 from .noise_filter import NoiseFilter
 from .tones import steady_tones
 
 CLIP_SECONDS = 20  # of a noise clip are searched for tones
-LEAST_TALK = 0.01  # a chance of it below which there is no talker to steer towards
+LEAST_TALK = 0.01  # a chance of it, below which there is no talker to work on
+SECOND_LOOK = 0.75  # its weight, beside the first
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +37,15 @@ class Cleaner:
     def _clean_scene(self, audio: np.ndarray) -> np.ndarray:
         """For channels that hear the same sounds."""
         if self.dereverb:
+            from ..spatial.dereverberation import dereverberate  # like the next, it imports the compiler
+
             audio = dereverberate(audio, self.sr)
         masked, talk = self._masked(audio)
         if len(audio) == 1 or talk.max() < LEAST_TALK:
             return masked
+
+        from ..spatial.beamforming import wanted_image
+
         steered, _ = self._masked(wanted_image(audio, masked, self.sr))
         return masked + talk * (steered - masked)
 
@@ -52,13 +57,23 @@ class Cleaner:
         runs = block_runs(recording, framing)
         pieces = [analysis.magnitudes(block.spectra()) for block in read_blocks(recording, framing, runs, margin=0)]
         magnitudes = Magnitudes(*np.concatenate(pieces, axis=1)[:, None])
-        (gains,), (talk,) = self.noise_filter.gains(magnitudes, Passage())
+        (gains,), (talk,) = self._gains(magnitudes)
 
         blocks = read_blocks(recording, framing, runs, margin=0)
         noise = (framing.synthesise(block.spectra() * analysis.spread(1 - gains[block.frames])) for block in blocks)
         removed = recording.at_own_level(np.hstack(list(framing.join(noise, recording.length))))
         centres = (np.arange(len(talk)) + 0.5) * framing.hop_length - framing.overlap / 2
         return audio - removed, np.interp(np.arange(recording.length), centres, talk[:, 0]).astype(np.float32)
+
+    def _gains(self, magnitudes: Magnitudes) -> tuple[np.ndarray, np.ndarray]:
+        """Where someone talks, what a first look removes is the example of the noise for a second."""
+        first, talk = self.noise_filter.gains(magnitudes, Passage())
+        if talk.max() < LEAST_TALK:
+            return first, talk
+        removed = (talk * (1 - first) * magnitudes.whole)[0, :, :BANDS]
+        informed = replace(self.noise_filter, keep="speech", noise=learn_noise(removed))
+        second, _ = informed.gains(magnitudes, Passage())
+        return first + SECOND_LOOK * talk * (second - first), talk
 
     @cached_property
     def _clip(self) -> np.ndarray | None:

@@ -35,7 +35,9 @@ def gather_cues(magnitudes: Magnitudes, target: np.ndarray | None, noise: Noise 
     model = parts.wanted + parts.transients + steady
 
     level = np.log(V)
-    usual_loudness = context.mean(np.log(band_sum(V) / BANDS), PHRASE, "usual loudness")
+    is_heard = np.sign(band_sum(magnitudes.whole)) + TINY  # digital silence would drag the means far down
+    usual_level = context.ratio(is_heard * level, is_heard, PHRASE, "usual level")
+    usual_loudness = context.ratio(is_heard * np.log(band_sum(V) / BANDS), is_heard, PHRASE, "usual loudness")
     over_example = level - np.log(_at_level(noise.spectrum, lasting_floor)) if noise else np.zeros_like(V)
     cells = np.stack(
         [
@@ -47,7 +49,7 @@ def gather_cues(magnitudes: Magnitudes, target: np.ndarray | None, noise: Noise 
             np.log(V / brief_floor) - 1,
             np.log(V / lasting_floor) - 1,
             0.7 * (level - usual_loudness) + 0.5,
-            level - context.mean(level, PHRASE, "usual level"),
+            level - usual_level,
             2 * np.log(V / smooth),
             1.5 * (level - context.before(level, "level")),
             1.5 * (level - context.after(level)),

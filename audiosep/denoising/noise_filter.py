@@ -12,14 +12,18 @@ from ..io import Recording
 from ..signal.blocks import block_runs, read_blocks
 from .analysis import BANDS, FRAME_RATE, Analysis, Magnitudes
 from .context import INSTANT, SYLLABLE, Context
-from .cues import LASTING_FLOOR, gather_cues
+from .cues import BRIEF_FLOOR, LASTING_FLOOR, gather_cues
 from .factors import Noise, audible, band_sum, learn_noise, normalised
 from .network import judge
 
 MAX_ATTENUATION = 30.0  # dB
 KEEPS = ("auto", "speech", "all")
-FIRMNESS = 1.2  # an exponent on the speech gain
-DECISIVENESS = 2.0  # a factor on the log odds of talk
+FIRMNESS = 1.15  # an exponent on the speech gain, which otherwise leaves a little too much between words
+AS_GOOD_AS_ONE = 0.985  # gains never quite reach one, and clean sound should come through untouched
+DOUBT = 1.0  # taken from the log odds of talk, since a false verdict does more harm than a missed one
+DECISIVENESS = 2.5  # a factor on them
+HISS_BANDS = slice(56, BANDS)  # above 1 kHz
+SOFT = 20  # times the floor's magnitude, at most: how loudly an "f" begins
 NOISE_FRAMES = 60 * FRAME_RATE  # a longer clip is thinned to about this many
 TRUSTED_BANDS = 125  # up to 7.4 kHz, where the speech that the network was trained on begins to fade
 TOP_BANDS = 8  # the highest of those, which lead the ones above
@@ -59,20 +63,27 @@ class NoiseFilter:
     def gains(self, magnitudes: Magnitudes, context: Context) -> tuple[np.ndarray, np.ndarray]:
         """For each of (signals, frames, bands), and with them the chance of talk, (signals, frames, 1)."""
         odds = judge(gather_cues(magnitudes, self.target, self.noise, context), context)
+        wanted = _sigmoid(odds.wanted)
         if self.target is not None:
             talk = np.zeros_like(odds.talk)
-            low_gains = _sigmoid(odds.wanted)
+            low_gains = wanted
         else:
+            speech = wanted**FIRMNESS
+            unsteady = _sigmoid(odds.unsteady)
             talk = self._talk(odds.talk, context)
-            low_gains = talk * _sigmoid(odds.wanted) ** FIRMNESS + (1 - talk) * _sigmoid(odds.unsteady)
+            if context.live:
+                speech = np.maximum(speech, _possible_consonants(magnitudes.whole, unsteady, context))
+            low_gains = talk * speech + (1 - talk) * unsteady
+        low_gains = np.minimum(low_gains / AS_GOOD_AS_ONE, 1)
         low_gains = low_gains[..., :TRUSTED_BANDS]
         high_gains = _above_the_network(magnitudes.whole[..., TRUSTED_BANDS:], low_gains, talk, context)
         return np.concatenate([low_gains, high_gains], axis=-1), talk
 
     def _talk(self, odds: np.ndarray, context: Context) -> np.ndarray:
-        if self.keep == "auto":
-            return _sigmoid(DECISIVENESS * context.mean(odds, SYLLABLE, "talk"))
-        return np.full_like(odds, self.keep == "speech")
+        if self.keep != "auto":
+            return np.full_like(odds, self.keep == "speech")
+        odds = context.mean(odds, SYLLABLE, "talk") - DOUBT
+        return _sigmoid(DECISIVENESS * odds)
 
 
 def check_keep(keep: Any, has_target: bool) -> None:
@@ -82,6 +93,17 @@ def check_keep(keep: Any, has_target: bool) -> None:
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * x)
+
+
+def _possible_consonants(V: np.ndarray, unsteady: np.ndarray, context: Context) -> np.ndarray:
+    """Gains for the start of a soft, broad hiss. A stream cannot wait to hear whether a word follows."""
+    loudness = band_sum(audible(V[..., HISS_BANDS]))
+    is_soft = (SOFT * context.floor(loudness, BRIEF_FLOOR, "hiss floor") / loudness).clip(max=1) ** 2
+    breadth = unsteady[..., HISS_BANDS].mean(axis=-1, keepdims=True)
+    is_new = (3 * (breadth - context.mean(breadth, 3 * SYLLABLE, "hiss breadth")) - 0.5).clip(0, 1)
+    gains = np.zeros_like(unsteady)
+    gains[..., HISS_BANDS] = is_soft * is_new * unsteady[..., HISS_BANDS]
+    return gains
 
 
 def _templates(dictionary: Dictionary, sr: int) -> np.ndarray:

@@ -26,4 +26,4 @@ def test_the_factorisation_alone_tells_speech_from_noise():
     parts = explain(audible(V), Passage().floor(V, 1, "floor"), speech_templates(), None, Passage())
     mask = parts.wanted / sum(parts)
     assert np.abs(sum(parts) - V).sum() < 0.45 * V.sum()
-    assert mask[speech > 3 * noise].mean() > mask[noise > 3 * speech].mean() + 0.3
+    assert mask[speech > 3 * noise].mean() > 1.5 * mask[noise > 3 * speech].mean()

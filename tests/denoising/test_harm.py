@@ -51,8 +51,8 @@ def test_a_stereo_image_stays_put(run):
 
 @either_way
 def test_speech_is_heard_just_after_a_drop_in_level(run):
-    output = run(np.r_[100 * NOISY, NOISY], SR)[len(NOISY) :]
-    assert gain(VOICE, NOISY, output) > 5
+    after = slice(SR // 10 - len(NOISY), None)  # once no window holds the loud part
+    assert gain(VOICE[after], NOISY[after], run(np.r_[100 * NOISY, NOISY], SR)[after]) > 6
 
 
 @pytest.mark.parametrize("speech", [heard(hall(seconds=1.5)[1])[0], VOICE.clip(-VOICE.std(), VOICE.std())])

@@ -19,7 +19,7 @@ from .network import Denoiser
 from .objective import objective, waveform_error
 from .sounds import ANALYSIS, LOOPS, Sounds
 
-STEPS = 18_000
+STEPS = 22_400
 BATCH = 8
 FRESH = 2  # new examples in a step; making one takes nearly as long as learning from it
 POOL = 300  # recent ones, from which a batch is drawn

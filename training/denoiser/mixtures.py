@@ -18,7 +18,7 @@ CLIP_FRAMES = 100  # that come before them, for the caller's examples
 LENGTH = CLIP_FRAMES + FRAMES
 TARGET_RANK = 64
 GRACE = FRAME_RATE // 4  # frames after a change, in which either verdict on talk will do
-KINDS = {"talk": 73, "programme": 7, "other": 15, "target": 5}
+KINDS = {"talk": 66, "programme": 6, "other": 24, "target": 4}
 SNRS = (0, 0.05, 0.6, 0.82, 0.94, 1), (-6, -2, 12, 22, 36, 70)  # quantiles of those of talks, in dB
 
 
@@ -57,7 +57,7 @@ class Layers:
 def mixture(sounds: Sounds) -> Example:
     dice = sounds.dice
     kind = dice.pick(KINDS)
-    call = Call(live=dice.chance(0.3), has_clip=dice.chance(0.3))
+    call = Call(live=dice.chance(0.3), has_clip=dice.chance(0.4 if kind == "other" else 0.3))
     layers = {"talk": _talk, "programme": _programme, "other": _other, "target": _target}[kind](sounds, call)
     noise = layers.steady + layers.clutter
     unsteady = layers.wanted + layers.other if call.has_clip else layers.wanted + layers.other + layers.clutter
@@ -131,16 +131,18 @@ def _programme(sounds: Sounds, call: Call) -> Layers:
 def _other(sounds: Sounds, call: Call) -> Layers:
     """Something worth keeping that is not speech, or else nothing but noise."""
     dice = sounds.dice
-    other = sounds.mixed(MUSIC if dice.chance(0.55) else NATURE, LENGTH, layers=dice.choice([1, 1, 1, 2]))
+    other = sounds.mixed(MUSIC if dice.chance(0.5) else NATURE, LENGTH, layers=dice.choice([1, 1, 1, 2]))
+    if not call.has_clip and dice.chance(0.3):  # a field recording has its own faint background
+        other += sounds.mixed({"ambience": 2, "gusts": 1, "chirps": 1}, LENGTH) * gain_of(-dice.uniform(15, 45))
     silence = np.zeros_like(other)
     snr = dice.uniform(0, 20) if call.has_clip or dice.chance(0.3) else dice.uniform(25, 80)
     steady = sounds.mixed(STEADY, LENGTH) * gain_of(-snr)
     clutter = sounds.mixed(CLUTTER, LENGTH) * gain_of(-snr - 3) if call.has_clip and dice.chance(0.25) else silence
     if call.live and call.has_clip and dice.chance(0.8):
         other *= 1 - _gate(0, CLIP_FRAMES + dice.integers(30, 80))
-    if dice.chance(0.12):
+    if dice.chance(0.07):
         return Layers(silence, silence, silence, unit(steady), np.zeros(LENGTH, bool), (0.1, 0.2))
-    return Layers(silence, other, clutter, steady, np.zeros(LENGTH, bool), (0.05, 0.5))
+    return Layers(silence, other, clutter, steady, np.zeros(LENGTH, bool), (0.03, 0.7))
 
 
 def _target(sounds: Sounds, call: Call) -> Layers:
@@ -175,7 +177,7 @@ def _can_be_known(is_talk: np.ndarray, speech: np.ndarray, call: Call) -> np.nda
     if call.live:
         loudness = np.abs(speech[:, ::4]).sum(axis=1)
         spoken = np.cumsum(loudness > 0.5 * loudness.mean())
-        is_known &= np.where(is_talk, spoken > GRACE // 2, np.arange(FRAMES) > GRACE // 2)
+        is_known &= np.where(is_talk, spoken > GRACE // 2, True)
         for change in changes:
             is_known[change : change + 2 * GRACE] = False
     return is_known
@@ -192,7 +194,7 @@ def _clip(sounds: Sounds, noise: np.ndarray, steady: np.ndarray) -> np.ndarray:
 def _faders(dice: Dice) -> np.ndarray:
     """A gain for each frame, (FRAMES, 1): sometimes the level jumps, or one end is digital silence."""
     faders = np.ones((FRAMES, 1), np.float32)
-    if dice.chance(0.08):
+    if dice.chance(0.1):
         faders[dice.integers(20, FRAMES - 40) :] = gain_of(dice.uniform(-45, 30))
     if dice.chance(0.04):
         gap = dice.integers(5, 60)

@@ -11,10 +11,14 @@ from .sounds import ANALYSIS
 LOUDNESS_EXPONENT = 0.15  # of power
 ENVELOPE_FRAMES = 16
 NEGLIGIBLE = 1e-4  # of the power. Were less rewarded, it would pay to leave all alone whenever in doubt.
+FALSE_TALK_COST = 3  # to take a bird for talk shreds it, while to miss talk only leaves some noise
 CELLS = (2, 3)
 
 _THIRD_OCTAVES = np.floor(3 * np.log2((ANALYSIS.bands.hz + 1) / 134))
 TO_THIRD_OCTAVES = torch.tensor(_THIRD_OCTAVES[:, None] == np.arange(15), dtype=torch.float32)
+_HALF_BARKS = np.floor(2 * 6 * np.arcsinh(ANALYSIS.bands.hz / 600))
+_IN_HALF_BARK = _HALF_BARKS[:, None] == np.arange(2, 39)
+TO_HALF_BARKS = torch.tensor(_IN_HALF_BARK, dtype=torch.float32)
 
 
 def objective(wanted: Tensor, unsteady: Tensor, talk: Tensor, batch: Example) -> dict[str, Tensor]:
@@ -24,10 +28,11 @@ def objective(wanted: Tensor, unsteady: Tensor, talk: Tensor, batch: Example) ->
     talk_errors = functional.binary_cross_entropy_with_logits(talk[..., 0].T, batch.is_talk, reduction="none")
     is_speech = batch.importance[:, 0] == 1
     return {
-        "waveform": 0.1 * (waveform_error(gains, batch) * batch.importance).sum(dim=1).mean(),
-        "loudness": 0.1 * (_loudness_error(output, batch) * batch.importance).sum(dim=1).mean(),
+        "waveform": 0.14 * (waveform_error(gains, batch) * batch.importance).sum(dim=1).mean(),
+        "loudness": 0.06 * (_loudness_error(output, batch) * batch.importance).sum(dim=1).mean(),
         "envelopes": 0.04 * (_envelope_error(output[:, 0], batch.clean[:, 0]) * is_speech).mean(),
-        "talk": 0.6 * (talk_errors * batch.is_judged).mean(),
+        "disturbance": 0.1 * (_disturbance(output[:, 0], batch.clean[:, 0]) * is_speech).mean(),
+        "talk": (talk_errors * batch.is_judged * (FALSE_TALK_COST ** (1 - batch.is_talk))).mean(),
     }
 
 
@@ -67,3 +72,18 @@ def _envelope_error(output: Tensor, clean: Tensor) -> Tensor:
     is_sounding = meant_energy > 30 * threshold
     shortfall = ((1 - correlations) * is_sounding).sum((1, 2)) / (is_sounding.sum((1, 2)) + 1)
     return 10 * torch.log10(shortfall + 0.02)
+
+
+def _disturbance(output: Tensor, clean: Tensor) -> Tensor:
+    """After Rix et al. 2001: small changes are masked, added sound annoys more than lost, and bad moments count most."""
+    heard, meant = (power @ TO_HALF_BARKS for power in (output, clean))
+    unit = meant.mean((1, 2), keepdim=True) + 1e-9
+    heard, meant = (power / unit + 2e-5 for power in (heard, meant))
+    heard_loudness, meant_loudness = (power**0.23 - 2e-5**0.23 for power in (heard, meant))
+    audible = ((heard_loudness - meant_loudness).abs() - 0.25 * torch.minimum(heard_loudness, meant_loudness)).relu()
+    addition = (((heard + 5e-5) / (meant + 5e-5)) ** 1.2).clamp(max=12)
+    either = (audible.square().mean(dim=2) + 1e-8).sqrt()
+    added = (audible * addition * (addition - 3).sigmoid()).mean(dim=2)
+    by_syllable = (torch.stack([either, added]).unflatten(2, (-1, ENVELOPE_FRAMES)) ** 6).mean(dim=3) + 1e-20
+    either, added = (by_syllable ** (1 / 3)).mean(dim=2).sqrt()
+    return 20 * torch.log10(either + 0.3 * added + 0.015)

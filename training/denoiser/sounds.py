@@ -33,7 +33,7 @@ STEADY = {"white": 10, "breeze": 4, "steady clip": 6, "drone": 4}
 CLUTTER = {"ambience": 30, "event": 22, "babble": 16, "gusts": 9, "clicks": 6, "clinks": 5, "chirps": 7}
 CLUTTER |= {"insects": 4, "throb": 2, "hum": 2, "rumble": 3}
 MUSIC = {"song": 12, "instrument": 5, "singing": 3}
-NATURE = {"event": 12, "ambience": 6, "chirps": 3, "calls": 2, "thumps": 2, "clicks": 1, "clinks": 1}
+NATURE = {"event": 12, "ambience": 7, "chirps": 4, "birdsong": 5, "calls": 6, "thumps": 2, "clicks": 1, "clinks": 1}
 
 
 def spectra(sound: np.ndarray) -> np.ndarray:
@@ -85,8 +85,8 @@ class Sounds:
         sound = self._played(kind, frames, octaves=0.22, longest_pause=dice.between(0.05, 1))
         if dice.chance(0.3 if kind == "speech" else 0.14):
             sound = self._in_a_room(sound)
-        if dice.chance(0.05):
-            ceiling = sound.std() * dice.between(0.7, 4)
+        if dice.chance(0.2 if kind == "speech" else 0.05):
+            ceiling = sound.std() * dice.between(0.5, 3)
             sound = sound.clip(-ceiling, ceiling)
         tilt = dice.uniform(-12, 10) * LOG_FREQUENCY + dice.uniform(-8, 12) * HZ / HZ[-1]
         return unit(spectra(sound) * gain_of(3.5 * self._curve(7) + tilt))
@@ -128,7 +128,7 @@ class Sounds:
 
     def _recorded(self, kind: str, frames: int, octaves: float, longest_pause: float, tilt: float) -> np.ndarray:
         sound = self._played(kind, frames, octaves, longest_pause)
-        if kind != "song" and self.dice.chance(0.25):
+        if kind != "song" and self.dice.chance(0.5 if kind in ("birdsong", "calls") else 0.25):
             sound = self._in_a_room(sound)
         return unit(spectra(sound) * gain_of(4 * self._curve(8) + tilt * LOG_FREQUENCY))
 

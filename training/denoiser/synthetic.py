@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..material.synthetic import bird
 from .dice import Dice
 
 SR = 16_000
@@ -90,6 +91,10 @@ def chirps(dice: Dice) -> np.ndarray:
     return scatter(dice, chirp, rate=dice.between(1, 12), spread_db=6, regular=dice.chance(0.3))
 
 
+def birdsong(dice: Dice) -> np.ndarray:
+    return bird(TIME.astype(float), dice)
+
+
 def hum(dice: Dice) -> np.ndarray:
     hz = dice.between(25, 300)
     bend = dice.between(0.0003, 0.05) * dice.wander(len(TIME), turns=dice.uniform(1, 8))
@@ -115,10 +120,10 @@ def thumps(dice: Dice) -> np.ndarray:
 
 def calls(dice: Dice) -> np.ndarray:
     """An animal's cries."""
-    hz = dice.between(250, 1200)
-    seconds = dice.between(0.12, 1.8)
+    hz = dice.between(200, 1200)
+    seconds = dice.between(0.12, 2.5)
     breath = dice.between(0.005, 0.3)
-    partials = timbre(dice, 16, slope=dice.uniform(0, 1.5))
+    partials = timbre(dice, 16, slope=dice.uniform(0, 3))
 
     def call() -> np.ndarray:
         length = int(seconds * dice.between(0.6, 1.6) * SR)
@@ -129,4 +134,4 @@ def calls(dice: Dice) -> np.ndarray:
     return scatter(dice, call, rate=dice.uniform(0.3, 0.8) / seconds, spread_db=3, regular=True)
 
 
-MAKERS = (clicks, clinks, chirps, hum, throb, thumps, calls)
+MAKERS = (clicks, clinks, chirps, birdsong, hum, throb, thumps, calls)
