@@ -15,6 +15,7 @@ from .grouper import Judgement
 
 LIKENESS = 8  # log odds, for a cosine of one between identities
 COHESION = 1.0  # of the log odds between a passage's groups
+RELUCTANCE = 2  # log odds against joining two of them, which loses a sound if it is wrong
 NEIGHBOURS = 0.5  # their weight in what a source sounds like, beside that of the whole recording
 STRANGER = 0.3  # a group is a new sound if its cosine with every source is lower
 MIN_WEIGHT = 0.15  # of its passage, for a group to found a source
@@ -29,7 +30,7 @@ class Passage(NamedTuple):
 
     @classmethod
     def of(cls, judgement: Judgement, membership: np.ndarray) -> "Passage":
-        affinities = judgement.affinities_of(membership)
+        affinities = judgement.affinities_of(membership) - RELUCTANCE
         np.fill_diagonal(affinities, 0)
         return cls(judgement.identities_of(membership), affinities, membership @ judgement.weights + TINY)
 
