@@ -15,6 +15,7 @@ import audiosep
 
 import cases
 from cases import KINDS, MUSIC_RATE, Case, levelled, read_mono
+from room_cases import crowded, meetings
 
 Figures = Iterator[tuple[str, float]]
 
@@ -22,7 +23,8 @@ Figures = Iterator[tuple[str, float]]
 def counting(corpus: Path) -> Figures:
     paths = sorted(corpus.glob("solo/*"))
     solos = [Case(path.stem, MUSIC_RATE, levelled([read_mono(path, MUSIC_RATE)])) for path in paths]
-    for case in chain(solos, cases.duets(corpus), cases.scenes(corpus), cases.bands(corpus)):
+    tracks = cases.duets, cases.scenes, cases.bands, meetings, crowded
+    for case in chain(solos, *(track(corpus) for track in tracks)):
         found = len(audiosep.separate(case.mix, case.sr, k="auto").names)
         yield f"right, of {len(case.sources)}", found == len(case.sources)
 

@@ -16,7 +16,7 @@ from .grouper import Judgement
 LIKENESS = 8  # log odds, for a cosine of one between identities
 COHESION = 1.0  # of the log odds between a passage's groups
 RELUCTANCE = 2  # log odds against joining two of them, which loses a sound if it is wrong
-NEIGHBOURS = 0.5  # their weight in what a source sounds like, beside that of the whole recording
+NEIGHBOURS = 1.5  # their weight in what a source sounds like, beside that of the whole recording
 STRANGER = 0.3  # a group is a new sound if its cosine with every source is lower
 MIN_WEIGHT = 0.15  # of its passage, for a group to found a source
 ROUNDS = 8
