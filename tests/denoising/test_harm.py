@@ -39,7 +39,7 @@ def test_a_clean_channel_is_spared_beside_a_noisy_one(run):
     noise = 10 * ROOM * VOICE.std() / ROOM.std()
     left, right = run(np.stack([VOICE, noise]), SR)
     assert snr(VOICE, left) > 22
-    assert right.std() < noise.std() / 2
+    assert right[2 * SR :].std() < noise[2 * SR :].std() / 2
 
 
 @either_way

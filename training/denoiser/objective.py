@@ -75,7 +75,7 @@ def _envelope_error(output: Tensor, clean: Tensor) -> Tensor:
 
 
 def _disturbance(output: Tensor, clean: Tensor) -> Tensor:
-    """After Rix et al. 2001: small changes are masked, added sound annoys more than lost, and bad moments count most."""
+    """After Rix et al. 2001: small changes are masked, added sound annoys most, and so do bad moments."""
     heard, meant = (power @ TO_HALF_BARKS for power in (output, clean))
     unit = meant.mean((1, 2), keepdim=True) + 1e-9
     heard, meant = (power / unit + 2e-5 for power in (heard, meant))

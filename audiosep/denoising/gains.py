@@ -1,0 +1,100 @@
+"""From the network's odds to a gain for every band, with rules for what it cannot know or was never shown.
+
+Magnitudes and gains are (signals, frames, bands).
+"""
+
+import numpy as np
+
+from .analysis import BANDS
+from .context import INSTANT, PHRASE, SYLLABLE, Context
+from .cues import BRIEF_FLOOR, LASTING_FLOOR, Cues
+from .factors import audible, band_sum
+
+# Taken from the log odds of talk, since a false verdict does more harm than a missed one.
+DOUBT = 1.0
+LIVE_DOUBT = -1.5  # a stream has heard less, and is seldom of anything else
+DECISIVENESS = 2.5  # a factor on them
+
+EXAMPLE_WEIGHT = 0.3  # of the log odds from a noise example's own Wiener gain
+OVER_EXAMPLE = 1.6  # in power, where the noise is matched to the floor, which lies under its mean
+CLEAR_OF_FLOOR = 4  # steady noise never rises this far above its floor, even in a single bin
+# Of plain noise. At twice these, a sound is surely something else.
+MOST_UNREST = 0.08
+MOST_RIPPLE = 0.13
+
+DEEP_BANDS = slice(9)  # up to 140 Hz
+ABOVE_DEEP_BANDS = slice(12, 30)
+ALONE = 10  # times the magnitude of those above
+
+VOWEL_BANDS = slice(9, 56)
+HISS_BANDS = slice(56, BANDS)  # above 1 kHz
+SOFT = 12  # times the floor's magnitude, at most: how loudly an "f" begins
+
+AS_GOOD_AS_ONE = 0.985  # gains never quite reach one, and clean sound should come through untouched
+TRUSTED_BANDS = 125  # up to 7.4 kHz, where the speech that the network was trained on begins to fade
+TOP_BANDS = 8  # the highest of those, which lead the ones above
+OVER_FLOOR = 1.5  # steady noise seldom rises this far above its floor in a wide band
+
+
+def sigmoid(x: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * x)
+
+
+def talk_chance(odds: np.ndarray, context: Context) -> np.ndarray:
+    doubt = LIVE_DOUBT if context.live else DOUBT
+    return sigmoid(DECISIVENESS * (context.mean(odds, SYLLABLE, "talk") - doubt))
+
+
+def unsteady_gains(V: np.ndarray, odds: np.ndarray, cues: Cues, context: Context) -> np.ndarray:
+    """Those that remove only steady noise, or that of the example."""
+    if cues.over_example is not None:
+        excess = context.mean(cues.over_example.clip(max=100) ** 2, INSTANT, "over example") / OVER_EXAMPLE - 1
+        return sigmoid(odds + EXAMPLE_WEIGHT * (np.log(np.maximum(excess, 0.02)) - odds))
+    gains = np.maximum(sigmoid(odds), 1 - (CLEAR_OF_FLOOR / cues.over_floor) ** 2)
+    if context.live:  # the network waits for seconds before it believes that a new stream's noise is steady
+        gains *= 1 - _is_plain_noise(V, context)
+    # A quick roll of deep beats is as steady as rumble, but stands alone in the spectrum.
+    usual = context.mean(audible(V[..., : ABOVE_DEEP_BANDS.stop]), PHRASE, "deep")
+    prominence = usual[..., DEEP_BANDS].max(axis=-1, keepdims=True) / usual[..., ABOVE_DEEP_BANDS].mean(
+        -1, keepdims=True
+    )
+    gains[..., DEEP_BANDS] = np.maximum(gains[..., DEEP_BANDS], (prominence / ALONE - 1).clip(0, 1))
+    return gains
+
+
+def _is_plain_noise(V: np.ndarray, context: Context) -> np.ndarray:
+    """From zero to one: whether the frame is like all those just before it, and they have no partials."""
+    V = audible(V[..., DEEP_BANDS.stop : TRUSTED_BANDS])
+    usual = context.mean(V, PHRASE, "plain spectrum")
+    surprise = np.abs(np.log(band_sum(V) / band_sum(usual)))
+    unrest = np.maximum(context.mean(surprise, PHRASE, "unrest"), surprise / 2)
+    neighbours = (usual[..., :-4] + usual[..., 4:]) / 2
+    ripple = band_sum(np.abs(usual[..., 2:-2] - neighbours)) / band_sum(usual)
+    return (2 - unrest / MOST_UNREST).clip(0, 1) * (2 - ripple / MOST_RIPPLE).clip(0, 1)
+
+
+def possible_consonants(V: np.ndarray, speech: np.ndarray, cues: Cues, context: Context) -> np.ndarray:
+    """Gains for a brief, soft, broad hiss beside a vowel. A stream cannot wait to hear whether one follows."""
+    loudness = band_sum(audible(V[..., HISS_BANDS]))
+    is_soft = (SOFT * context.floor(loudness, BRIEF_FLOOR, "hiss floor") / loudness).clip(max=1) ** 2
+    risen = np.maximum(1 - (2 / cues.over_floor[..., HISS_BANDS]) ** 2, 0)
+    breadth = risen.mean(axis=-1, keepdims=True)
+    is_new = (3 * (breadth - context.mean(breadth, 3 * SYLLABLE, "hiss breadth")) - 0.5).clip(0, 1)
+    if not context.live:
+        vowels = speech[..., VOWEL_BANDS].mean(axis=-1, keepdims=True)
+        is_new *= (8 * context.mean(vowels, SYLLABLE, "vowels")).clip(max=1) * (1 - 3 * vowels).clip(min=0)
+    gains = np.zeros_like(speech)
+    gains[..., HISS_BANDS] = is_soft * is_new * risen
+    return gains
+
+
+def for_all_bands(V: np.ndarray, gains: np.ndarray, talk: np.ndarray, context: Context) -> np.ndarray:
+    """Above the network's `gains`, speech comes with speech just below. Any other sound must clear the floor."""
+    low = np.minimum(gains[..., :TRUSTED_BANDS] / AS_GOOD_AS_ONE, 1)
+    smooth = context.mean(audible(V[..., TRUSTED_BANDS:]), INSTANT, "smooth top")
+    floor = context.floor(smooth, LASTING_FLOOR, "top floor")
+    wiener_gain = np.maximum(1 - (OVER_FLOOR * floor / smooth) ** 2, 0)
+    gain_below = band_sum(low[..., -TOP_BANDS:]) / TOP_BANDS
+    for_speech = wiener_gain.clip(gain_below**4, gain_below)
+    for_other_sounds = np.maximum(wiener_gain, gain_below)
+    return np.concatenate([low, talk * for_speech + (1 - talk) * for_other_sounds], axis=-1)
