@@ -111,7 +111,7 @@ def plan_blocks(model: Model, recording: Recording) -> tuple[list[range], int]:
     if refined := [len(layer.membership) for layer in model.layers if layer.refinement]:
         margin = max(margin, refinement.MARGIN)
         frames = min(refinement.GROUP_FRAMES // max(refined), refinement.MOST_FRAMES)
-        points = min(frames * frame_points, 2 * BLOCK_POINTS)
+        points = min(frames * frame_points, BLOCK_POINTS)
         wanted = min(wanted, 2 * frames)
     points = max(points, wanted * frame_points)
     frame_samples = len(model.names) * recording.channels * model.framing.hop_length
