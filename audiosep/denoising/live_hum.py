@@ -56,7 +56,10 @@ class LiveHum:
 
 
 class _Follower:
-    """After each hop it measures the frame that ends there, and foretells the frame that starts there."""
+    """After each hop it measures the frame that ends there, and foretells the frame that starts there.
+
+    Its products avoid BLAS, whose threads would make a chunk wait on a busy machine.
+    """
 
     def __init__(self, sr: int, hz: float) -> None:
         self._bank = bank = Bank(sr, hz, buzz_harmonics(hz, sr), length=0)
@@ -98,7 +101,8 @@ class _Follower:
         self._state = STEP @ self._state
         self._covariance = STEP @ self._covariance @ STEP.T
         self._covariance[1, 1] += (WANDER * self._state[1]) ** 2
-        heard = (self._frame @ self._bank.waves).view(np.complex64).astype(complex) * (2 / self._bank.hop)
+        products = np.einsum("t,tw->w", self._frame, self._bank.waves)
+        heard = products.view(np.complex64).astype(complex) * (2 / self._bank.hop)
         heard *= turned(-self._state[:1], orders)[0]
         powers = np.abs(self._amplitudes) ** 2
         if np.sum(np.abs(heard) ** 2) <= STOPPED * powers.sum():
@@ -128,6 +132,6 @@ class _Follower:
         hop = self._bank.hop
         phase = self._state[:1] + 2 * self._state[1:]
         amplitudes = self._amplitudes * turned(phase, self._bank.orders)[0]
-        frame = self._bank.waves @ amplitudes.astype(np.complex64).view(np.float32)
+        frame = np.einsum("tw,w->t", self._bank.waves, amplitudes.astype(np.complex64).view(np.float32))
         frame[:hop] += self._foretold[2 * hop :]
         self._foretold[hop:] = frame
