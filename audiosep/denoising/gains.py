@@ -50,16 +50,24 @@ def unsteady_gains(V: np.ndarray, odds: np.ndarray, cues: Cues, context: Context
     if cues.over_example is not None:
         excess = context.mean(cues.over_example.clip(max=100) ** 2, INSTANT, "over example") / OVER_EXAMPLE - 1
         return sigmoid(odds + EXAMPLE_WEIGHT * (np.log(np.maximum(excess, 0.02)) - odds))
-    gains = np.maximum(sigmoid(odds), 1 - (CLEAR_OF_FLOOR / cues.over_floor) ** 2)
+    gains = np.maximum(sigmoid(odds), _wiener(CLEAR_OF_FLOOR / cues.over_floor))
     if context.live:  # the network waits for seconds before it believes that a new stream's noise is steady
         gains *= 1 - _is_plain_noise(V, context)
-    # A quick roll of deep beats is as steady as rumble, but stands alone in the spectrum.
-    usual = context.mean(audible(V[..., : ABOVE_DEEP_BANDS.stop]), PHRASE, "deep")
-    prominence = usual[..., DEEP_BANDS].max(axis=-1, keepdims=True) / usual[..., ABOVE_DEEP_BANDS].mean(
-        -1, keepdims=True
-    )
-    gains[..., DEEP_BANDS] = np.maximum(gains[..., DEEP_BANDS], (prominence / ALONE - 1).clip(0, 1))
+    gains[..., DEEP_BANDS] = np.maximum(gains[..., DEEP_BANDS], _is_deep_roll(V, context))
     return gains
+
+
+def _wiener(noise_share: np.ndarray) -> np.ndarray:
+    """The gain, where noise is this share of the magnitude."""
+    return np.maximum(1 - noise_share**2, 0)
+
+
+def _is_deep_roll(V: np.ndarray, context: Context) -> np.ndarray:
+    """From zero to one. A quick roll of deep beats is as steady as rumble, but stands alone in the spectrum."""
+    usual = context.mean(audible(V[..., : ABOVE_DEEP_BANDS.stop]), PHRASE, "deep")
+    deep = usual[..., DEEP_BANDS].max(axis=-1, keepdims=True)
+    above = usual[..., ABOVE_DEEP_BANDS].mean(axis=-1, keepdims=True)
+    return (deep / above / ALONE - 1).clip(0, 1)
 
 
 def _is_plain_noise(V: np.ndarray, context: Context) -> np.ndarray:
@@ -77,7 +85,7 @@ def possible_consonants(V: np.ndarray, speech: np.ndarray, cues: Cues, context: 
     """Gains for a brief, soft, broad hiss beside a vowel. A stream cannot wait to hear whether one follows."""
     loudness = band_sum(audible(V[..., HISS_BANDS]))
     is_soft = (SOFT * context.floor(loudness, BRIEF_FLOOR, "hiss floor") / loudness).clip(max=1) ** 2
-    risen = np.maximum(1 - (2 / cues.over_floor[..., HISS_BANDS]) ** 2, 0)
+    risen = _wiener(2 / cues.over_floor[..., HISS_BANDS])
     breadth = risen.mean(axis=-1, keepdims=True)
     is_new = (3 * (breadth - context.mean(breadth, 3 * SYLLABLE, "hiss breadth")) - 0.5).clip(0, 1)
     if not context.live:
@@ -93,7 +101,7 @@ def for_all_bands(V: np.ndarray, gains: np.ndarray, talk: np.ndarray, context: C
     low = np.minimum(gains[..., :TRUSTED_BANDS] / AS_GOOD_AS_ONE, 1)
     smooth = context.mean(audible(V[..., TRUSTED_BANDS:]), INSTANT, "smooth top")
     floor = context.floor(smooth, LASTING_FLOOR, "top floor")
-    wiener_gain = np.maximum(1 - (OVER_FLOOR * floor / smooth) ** 2, 0)
+    wiener_gain = _wiener(OVER_FLOOR * floor / smooth)
     gain_below = band_sum(low[..., -TOP_BANDS:]) / TOP_BANDS
     for_speech = wiener_gain.clip(gain_below**4, gain_below)
     for_other_sounds = np.maximum(wiener_gain, gain_below)
