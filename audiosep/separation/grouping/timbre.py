@@ -13,6 +13,13 @@ Grouping = Callable[[Sequence[Judgement], int | None, np.random.Generator], list
 
 
 def by_timbre(judgements: Sequence[Judgement], k: int | None, rng: np.random.Generator) -> list[np.ndarray]:
+    """The loudest source comes last. Clustering finds the same ones in several orders, and rounding picks one."""
+    memberships = _clustered(judgements, k, rng)
+    energies = sum(own @ judgement.energies for own, judgement in zip(memberships, judgements, strict=True))
+    return [membership[np.argsort(energies)] for membership in memberships]
+
+
+def _clustered(judgements: Sequence[Judgement], k: int | None, rng: np.random.Generator) -> list[np.ndarray]:
     """Each passage is grouped by itself, and then the groups are linked. A source may be absent from a passage."""
     if k == 1:
         return [np.ones((1, len(judgement.points)), np.float32) for judgement in judgements]

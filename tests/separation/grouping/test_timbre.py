@@ -118,3 +118,11 @@ def test_two_steady_tones_that_trade_loudness_come_apart(sr):
         [(1 + swell) * np.sin(2 * np.pi * 440 * time), (1 - swell) * np.sin(2 * np.pi * 700 * time)]
     )
     assert gains(sources, separated(sources, sr)).min() > 15
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seconds", [5, 30])
+def test_an_offset_goes_to_the_loudest_source_however_the_groups_were_numbered(seconds, seed):
+    sources = sounds("low chirp clicks", 8000, seconds) * np.float32([[1], [3], [1]])
+    outputs = audiosep.separate(sources.sum(axis=0) + 0.01, 8000, k=3, seed=seed).sources
+    np.testing.assert_allclose(outputs.mean(axis=1), [0.01, 0, 0], atol=1e-3)
