@@ -13,7 +13,9 @@ from .reverberation.post_filter import FRAMING, RATE, post_filtered
 from .reverberation.prediction import SILENCE, TAPS, late_reverberation, power_of
 
 MOST_CHANNELS = max(TAPS)  # that are treated together
-ROUNDS = 2
+# The share of the taps in each round. One microphone cancels so little that a sketch will do for the first.
+ROUNDS = (1, 1)
+MONO_ROUNDS = (0.5, 1)
 MOST_GAIN = 4  # in power. Subtracting a prediction must not add sound where the recording has stopped.
 TOP_BINS = 128  # whose gain those above 8 kHz take
 
@@ -50,8 +52,8 @@ def _dried_audio(audio: np.ndarray, framing: Framing) -> np.ndarray:
 def _dried_spectra(heard: np.ndarray) -> np.ndarray:
     """Both are (bins, channels, frames)."""
     heard_power = dry_power = power_of(heard)
-    for _ in range(ROUNDS):
-        dry = post_filtered(heard, late_reverberation(heard, dry_power))
+    for reach in MONO_ROUNDS if heard.shape[1] == 1 else ROUNDS:
+        dry = post_filtered(heard, late_reverberation(heard, dry_power, reach))
         dry_power = power_of(dry)
     excess = dry_power / (MOST_GAIN * heard_power + SILENCE)
     return dry / np.sqrt(np.maximum(excess, 1))[:, None]

@@ -5,9 +5,11 @@ Spectra are (bins, channels, frames).
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.linalg.lapack import cgesv
+from scipy.ndimage import uniform_filter1d
 
 from ...compute.threads import even_spans, parallel_map
+from .kernels import convolve, shifted_covariances
 
 TAPS = {1: 44, 2: 28, 3: 20, 4: 16}  # frames of each channel, by the number of channels
 FRAMES_PER_TAP = 12  # with fewer, the filter would predict the voice itself
@@ -30,15 +32,16 @@ def power_of(spectra: np.ndarray) -> np.ndarray:
 
 def moving_mean(values: np.ndarray) -> np.ndarray:
     """Over the few seconds around each frame of `values` (..., frames)."""
-    from scipy.ndimage import uniform_filter1d
-
     return uniform_filter1d(values, LEVEL_FRAMES)
 
 
-def late_reverberation(spectra: np.ndarray, dry_power: np.ndarray) -> np.ndarray:
-    """That in `spectra`, whose mean power is about one. `dry_power` is a guess at the power without it."""
+def late_reverberation(spectra: np.ndarray, dry_power: np.ndarray, reach: float = 1) -> np.ndarray:
+    """That in `spectra`, whose mean power is about one, from a share of the taps, their `reach`.
+
+    `dry_power` is a guess at the power without it.
+    """
     bins, channels, frames = spectra.shape
-    taps = min(TAPS[channels], frames // (FRAMES_PER_TAP * channels))
+    taps = min(round(reach * TAPS[channels]), frames // (FRAMES_PER_TAP * channels))
     delay = MONO_DELAY if channels == 1 else DELAY
     floor = MONO_FLOOR if channels == 1 else FLOOR
     late = np.zeros_like(spectra)
@@ -56,35 +59,22 @@ def late_reverberation(spectra: np.ndarray, dry_power: np.ndarray) -> np.ndarray
 def predict(spectra: np.ndarray, variances: np.ndarray, taps: int, delay: int) -> np.ndarray:
     """The least-squares prediction of each frame from `taps` frames that end `delay` before it.
 
-    Errors are divided by `variances` (bins, frames). Real and imaginary parts are kept in rows of their own,
-    because BLAS then sees a symmetric product, which is half the work.
+    Errors are divided by `variances` (bins, frames).
     """
     bins, channels, frames = spectra.shape
-    past = taps * channels
-    size = past + channels
-    padded = np.zeros((bins, 2, channels, frames + delay + taps - 1), np.float32)
-    padded[:, 0, :, -frames:] = spectra.real
-    padded[:, 1, :, -frames:] = spectra.imag
-    shifted = sliding_window_view(padded, frames, axis=-1).swapaxes(2, 3)  # (bins, 2, shifts, channels, frames)
-    deviations = np.sqrt(variances)
+    shifts = taps + delay  # the last is the present
+    padded = np.zeros((bins, channels, 2, frames + shifts - 1), np.float32)
+    padded[:, :, 0, -frames:] = spectra.real
+    padded[:, :, 1, -frames:] = spectra.imag
+    covariances = np.empty((bins, taps, channels, shifts, channels), np.complex64)
+    shifted_covariances(padded, np.float32(1 / variances), np.empty_like(padded[0, 0]), covariances)
 
-    weighted = np.empty((2, taps + 1, channels, frames), np.float32)  # the past, and then the present
-    rows = weighted.reshape(2 * size, frames)
-    filters = np.zeros((2, channels, 2, size), np.float32)
-    prediction = np.empty_like(spectra)
-    for f in range(bins):
-        weights = 1 / deviations[f]
-        np.multiply(shifted[f, :, :taps], weights, out=weighted[:, :taps])
-        np.multiply(shifted[f, :, -1], weights, out=weighted[:, -1])
-        products = (rows @ rows.T).reshape(2, size, 2, size)
-        gram = products[0, :past, 0] + products[1, :past, 1] + 1j * (products[1, :past, 0] - products[0, :past, 1])
-        diagonal = np.einsum("ii->i", gram[:, :past])
-        diagonal += RIDGE * (diagonal + 1)
-        solution = np.linalg.solve(gram[:, :past], gram[:, past:]).T
-        filters[0, :, 0, :past] = filters[1, :, 1, :past] = solution.real
-        filters[0, :, 1, :past] = solution.imag
-        filters[1, :, 0, :past] = -solution.imag
-        parts = filters.reshape(2 * channels, 2 * size) @ rows * deviations[f]
-        prediction[f].real = parts[:channels]
-        prediction[f].imag = parts[channels:]
-    return prediction
+    past = taps * channels
+    rows = covariances.reshape(bins, past, shifts * channels)
+    diagonal = np.einsum("fii->fi", rows[..., :past])
+    diagonal += RIDGE * (diagonal + 1)
+    # NumPy would solve in double precision, which takes three times as long.
+    filters = np.conj([cgesv(row[:, :past], row[:, -channels:])[2] for row in rows], order="C")
+    prediction = np.zeros((bins, channels, 2, frames), np.float32)
+    convolve(padded, filters.reshape(bins, taps, channels, channels), prediction)
+    return prediction[:, :, 0] + 1j * prediction[:, :, 1]
