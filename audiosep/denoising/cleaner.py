@@ -16,6 +16,7 @@ from .tones import steady_tones
 
 CLIP_SECONDS = 20  # of a noise clip are searched for tones
 LEAST_TALK = 0.01  # a chance of it, below which there is no talker to work on
+LEAST_NOISE = 3e-5  # of the power. Under it, a spatial filter would find only the talker's own echoes.
 SECOND_LOOK = 0.75  # its weight, beside the first
 
 
@@ -41,7 +42,7 @@ class Cleaner:
 
             audio = dereverberate(audio, self.sr)
         masked, talk = self._masked(audio)
-        if len(audio) == 1 or talk.max() < LEAST_TALK:
+        if len(audio) == 1 or talk.max() < LEAST_TALK or np.var(audio - masked) < LEAST_NOISE * np.var(audio):
             return masked
 
         from ..spatial.beamforming import wanted_image

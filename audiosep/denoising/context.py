@@ -36,6 +36,10 @@ class Context(ABC):
         """The sum of all frames, each weighted by exp(−its distance / seconds)."""
 
     @abstractmethod
+    def mean(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
+        """`sum`, with weights that add up to one."""
+
+    @abstractmethod
     def floor(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
         """The highest level that x holds for so long without a dip."""
 
@@ -59,10 +63,6 @@ class Context(ABC):
         """One `sum` over another."""
         return self.sum(above, seconds, name + " above") / self.sum(below, seconds, name + " below")
 
-    def mean(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
-        """`sum`, with weights that add up to one."""
-        return self.ratio(x, np.ones((x.shape[-2], 1), x.dtype), seconds, name)
-
 
 class Passage(Context):
     """Many frames at once, so it remembers nothing. With `live`, each sees what it would as a `Moment`."""
@@ -75,6 +75,9 @@ class Passage(Context):
 
         batch = np.ascontiguousarray(x).reshape(-1, *x.shape[-2:])
         return leaky_sum(batch, x.dtype.type(decay(seconds)), future=not self.live).reshape(x.shape)
+
+    def mean(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
+        return self.ratio(x, np.ones((x.shape[-2], 1), x.dtype), seconds, name)
 
     def floor(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
         levels = x.swapaxes(0, -2)
@@ -117,10 +120,16 @@ class Moment(Context):
     def sum(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
         return self.remember(name, x + decay(seconds) * self.recall(name, 0))
 
+    def mean(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
+        total, weight = self.recall(name, (0, 0))
+        left = decay(seconds)
+        total, weight = self.remember(name, (x + left * total, 1 + left * weight))
+        return total / weight
+
     def floor(self, x: np.ndarray, seconds: float, name: str) -> np.ndarray:
         frames = np.concatenate([self.recall(name, x), x], axis=-2)
         recent = self.remember(name, frames[..., -round(seconds * FRAME_RATE) :, :])
-        return recent.min(axis=-2, keepdims=True)
+        return np.minimum.reduce(recent, axis=-2, keepdims=True)
 
     def before(self, x: np.ndarray, name: str) -> np.ndarray:
         self.remember(name, x)

@@ -22,7 +22,6 @@ class Cues(NamedTuple):
     cells: np.ndarray  # (cues, ..., frames, bands); the first is the log odds of the factorisation's own mask
     hints: np.ndarray  # whether the future is known, whether the noise is, and whether the wanted sound is
     over_floor: np.ndarray  # smoothed magnitudes over their lasting floor
-    over_example: np.ndarray | None  # magnitudes over those of the noise example
 
 
 def gather_cues(magnitudes: Magnitudes, target: np.ndarray | None, noise: Noise | None, context: Context) -> Cues:
@@ -40,14 +39,13 @@ def gather_cues(magnitudes: Magnitudes, target: np.ndarray | None, noise: Noise 
     is_heard = np.sign(band_sum(magnitudes.whole)) + TINY  # digital silence would drag the means far down
     usual_level = context.ratio(is_heard * level, is_heard, PHRASE, "usual level")
     usual_loudness = context.ratio(is_heard * np.log(band_sum(V) / BANDS), is_heard, PHRASE, "usual loudness")
-    over_example = V / _at_level(noise.spectrum, lasting_floor) if noise else None
     cells = np.stack(
         [
             0.7 * np.log(parts.wanted / (parts.transients + steady) + TINY),
             2 * np.log(V / model),
             np.log(V / steady + TINY) - 0.7,
             3 * parts.known / model,
-            np.zeros_like(V) if over_example is None else np.log(over_example),
+            np.log(V / _at_level(noise.spectrum, lasting_floor)) if noise else np.zeros_like(V),
             np.log(V / brief_floor) - 1,
             np.log(V / lasting_floor) - 1,
             0.7 * (level - usual_loudness) + 0.5,
@@ -60,7 +58,7 @@ def gather_cues(magnitudes: Magnitudes, target: np.ndarray | None, noise: Noise 
         ]
     )
     hints = np.array([not context.live, noise is not None, target is not None], np.float32)
-    return Cues(cells.clip(-LIMIT, LIMIT, out=cells), hints, smooth / lasting_floor, over_example)
+    return Cues(cells.clip(-LIMIT, LIMIT, out=cells), hints, smooth / lasting_floor)
 
 
 def _at_level(spectrum: np.ndarray, floor: np.ndarray) -> np.ndarray:

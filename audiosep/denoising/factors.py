@@ -44,13 +44,18 @@ class Parts(NamedTuple):
 
 def band_sum(x: np.ndarray) -> np.ndarray:
     """(..., frames, 1)"""
-    return x.sum(axis=-1, keepdims=True)
+    return np.add.reduce(x, axis=-1, keepdims=True)
 
 
 def audible(V: np.ndarray) -> np.ndarray:
     """V without zeros."""
-    silence = np.cbrt(np.finfo(V.dtype).tiny)  # whose products and ratios stay in range
-    return V + (band_sum(V) * (DEPTH / V.shape[-1]) + silence)
+    return V + (band_sum(V) * (DEPTH / V.shape[-1]) + _silence(V.dtype))
+
+
+@cache
+def _silence(dtype: np.dtype) -> float:
+    """A level whose products and ratios stay in range."""
+    return float(np.cbrt(np.finfo(dtype).tiny))
 
 
 def normalised(frames: np.ndarray) -> np.ndarray:
@@ -65,8 +70,10 @@ def humps(count: int, width: float) -> np.ndarray:
     return normalised(np.exp(-0.5 * (distances / width) ** 2))
 
 
-TRANSIENTS = humps(TRANSIENT_RANK, 7)
-BLUR = humps(BANDS, 7).T.copy()
+@cache
+def _transients_and_blur(dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+    """Smooth templates, and a matrix that smooths a spectrum."""
+    return humps(TRANSIENT_RANK, 7).astype(dtype), humps(BANDS, 7).T.astype(dtype, order="C")
 
 
 @cache
@@ -83,26 +90,28 @@ def learn_noise(frames: np.ndarray) -> Noise:
 
 def explain(V: np.ndarray, floor: np.ndarray, W_wanted: np.ndarray, noise: Noise | None, context: Context) -> Parts:
     """Fit `audible` magnitudes, starting the background at `floor`."""
+    W_wanted = W_wanted.astype(V.dtype)  # a stream is in double precision, and each product would convert them again
+    W_transients, blur = _transients_and_blur(V.dtype)
+    W_known = noise.templates.astype(V.dtype) if noise else W_transients[:0]
     loudness = band_sum(V)
     usual = context.mean(V / loudness, SENTENCE, "usual spectrum")
-    colour = np.sqrt(usual / (usual @ BLUR))
+    colour = np.sqrt(usual / (usual @ blur))
     background_shape = floor
     background = 1.5 * floor
     H_wanted = _evenly(WANTED_START * loudness, W_wanted)
-    H_transients = _evenly(TRANSIENT_START * loudness, TRANSIENTS)
-    W_known = noise.templates if noise else TRANSIENTS[:0]
+    H_transients = _evenly(TRANSIENT_START * loudness, W_transients)
     H_known = _evenly(KNOWN_START * loudness, W_known)
-    transient_sums = colour @ TRANSIENTS.T
+    transient_sums = colour @ W_transients.T
 
     def parts() -> Parts:
-        return Parts(H_wanted @ W_wanted, H_transients @ TRANSIENTS * colour, background, H_known @ W_known)
+        return Parts(H_wanted @ W_wanted, H_transients @ W_transients * colour, background, H_known @ W_known)
 
     for update in range(UPDATES):
         wanted, transients, _, known = parts()
         model = wanted + transients + background + known
         ratio = V / model
         H_wanted *= (ratio @ W_wanted.T) ** BOLDNESS
-        H_transients *= (ratio * colour) @ TRANSIENTS.T / transient_sums
+        H_transients *= (ratio * colour) @ W_transients.T / transient_sums
         H_known *= ratio @ W_known.T
         explained = background * ratio
         if update % 2:  # the background's shape is learned from nearby frames alone, so it follows the noise
@@ -116,4 +125,4 @@ def explain(V: np.ndarray, floor: np.ndarray, W_wanted: np.ndarray, noise: Noise
 
 def _evenly(loudness: np.ndarray, templates: np.ndarray) -> np.ndarray:
     """Activations that share out each frame's loudness."""
-    return np.repeat(loudness / max(len(templates), 1), len(templates), axis=-1)
+    return (loudness / max(len(templates), 1)).repeat(len(templates), axis=-1)

@@ -9,14 +9,14 @@ from .analysis import BANDS
 from .context import INSTANT, PHRASE, SYLLABLE, Context
 from .cues import BRIEF_FLOOR, LASTING_FLOOR, Cues
 from .factors import audible, band_sum
+from .noise_range import NoiseRange
 
 # Taken from the log odds of talk, since a false verdict does more harm than a missed one.
 DOUBT = 1.0
 LIVE_DOUBT = -1.5  # a stream has heard less, and is seldom of anything else
 DECISIVENESS = 2.5  # a factor on them
 
-EXAMPLE_WEIGHT = 0.3  # of the log odds from a noise example's own Wiener gain
-OVER_EXAMPLE = 1.6  # in power, where the noise is matched to the floor, which lies under its mean
+CLEAR_OF_EXAMPLE = 1.25  # times its ceiling, which is matched only roughly
 CLEAR_OF_FLOOR = 4  # steady noise never rises this far above its floor, even in a single bin
 # Of plain noise. At twice these, a sound is surely something else.
 MOST_UNREST = 0.08
@@ -46,14 +46,18 @@ def talk_chance(odds: np.ndarray, context: Context) -> np.ndarray:
 
 
 def unsteady_gains(V: np.ndarray, odds: np.ndarray, cues: Cues, context: Context) -> np.ndarray:
-    """Those that remove only steady noise, or that of the example."""
-    if cues.over_example is not None:
-        excess = context.mean(cues.over_example.clip(max=100) ** 2, INSTANT, "over example") / OVER_EXAMPLE - 1
-        return sigmoid(odds + EXAMPLE_WEIGHT * (np.log(np.maximum(excess, 0.02)) - odds))
+    """Those that remove only steady noise."""
     gains = np.maximum(sigmoid(odds), _wiener(CLEAR_OF_FLOOR / cues.over_floor))
     if context.live:  # the network waits for seconds before it believes that a new stream's noise is steady
         gains *= 1 - _is_plain_noise(V, context)
     gains[..., DEEP_BANDS] = np.maximum(gains[..., DEEP_BANDS], _is_deep_roll(V, context))
+    return gains
+
+
+def without_example(V: np.ndarray, odds: np.ndarray, example: NoiseRange, context: Context) -> np.ndarray:
+    """Gains that remove only the example's noise, as far up as it reaches. The network alone would take any drone."""
+    gains = _wiener(CLEAR_OF_EXAMPLE * example.share_of(V, context))
+    gains[..., :TRUSTED_BANDS] = np.maximum(gains[..., :TRUSTED_BANDS], sigmoid(odds[..., :TRUSTED_BANDS]))
     return gains
 
 
@@ -96,13 +100,22 @@ def possible_consonants(V: np.ndarray, speech: np.ndarray, cues: Cues, context: 
     return gains
 
 
-def for_all_bands(V: np.ndarray, gains: np.ndarray, talk: np.ndarray, context: Context) -> np.ndarray:
-    """Above the network's `gains`, speech comes with speech just below. Any other sound must clear the floor."""
-    low = np.minimum(gains[..., :TRUSTED_BANDS] / AS_GOOD_AS_ONE, 1)
+def for_all_bands(
+    V: np.ndarray, wanted: np.ndarray, others: np.ndarray, talk: np.ndarray, context: Context
+) -> np.ndarray:
+    """The gains for what is `wanted` in `talk`, and those for `others` elsewhere.
+
+    Above the network's bands, speech comes with speech just below. Any other sound must clear the floor,
+    unless `others` reaches further up.
+    """
+    low = talk * wanted[..., :TRUSTED_BANDS] + (1 - talk) * others[..., :TRUSTED_BANDS]
+    low = np.minimum(low / AS_GOOD_AS_ONE, 1)
     smooth = context.mean(audible(V[..., TRUSTED_BANDS:]), INSTANT, "smooth top")
     floor = context.floor(smooth, LASTING_FLOOR, "top floor")
     wiener_gain = _wiener(OVER_FLOOR * floor / smooth)
     gain_below = band_sum(low[..., -TOP_BANDS:]) / TOP_BANDS
     for_speech = wiener_gain.clip(gain_below**4, gain_below)
-    for_other_sounds = np.maximum(wiener_gain, gain_below)
-    return np.concatenate([low, talk * for_speech + (1 - talk) * for_other_sounds], axis=-1)
+    for_others = np.maximum(wiener_gain, gain_below)
+    if others.shape[-1] > BANDS:
+        for_others[..., : others.shape[-1] - TRUSTED_BANDS] = others[..., TRUSTED_BANDS:]
+    return np.concatenate([low, talk * for_speech + (1 - talk) * for_others], axis=-1)

@@ -28,7 +28,7 @@ class Lines:
     seconds: float  # of sound that they were found in
 
 
-def find_lines(audio: np.ndarray, sr: int) -> Lines:
+def find_lines(audio: np.ndarray, sr: int, highest_hz: float = np.inf) -> Lines:
     """Those in one channel of `audio`, which peaks at about one."""
     from scipy.fft import fft, next_fast_len, rfft
     from scipy.ndimage import maximum_filter1d
@@ -37,7 +37,9 @@ def find_lines(audio: np.ndarray, sr: int) -> Lines:
     blocks = _blocks(audio, hop)
     if not blocks.size:
         return Lines(np.zeros(0), np.zeros(0), np.zeros(0), 0)
-    spectra = rfft(blocks * np.hanning(2 * hop).astype(np.float32))
+    highest_hz = min(highest_hz, sr / 2)
+    bins = round(highest_hz * 2 * hop / sr) + 1
+    spectra = rfft(blocks * np.hanning(2 * hop).astype(np.float32))[..., :bins]
     magnitudes = np.abs(spectra) + np.float32(1e-12)
     spectra *= 1 / magnitudes
     spectra[:, 1::2, 1::2] *= -1  # the turn that the middle of an odd bin makes in a hop
@@ -50,7 +52,7 @@ def find_lines(audio: np.ndarray, sr: int) -> Lines:
     mean = coherence.mean(axis=0)
     levels = np.exp(np.log(magnitudes).mean(axis=(0, 1)))
     is_peak = np.repeat(levels >= PEAK * maximum_filter1d(levels, 5) + FAINTEST * levels.max(), BLOCK)
-    is_inside = (hz > LOWEST_HZ) & (hz < sr / 2 - LOWEST_HZ)
+    is_inside = (hz > LOWEST_HZ) & (hz < highest_hz - LOWEST_HZ)
     peaks = np.flatnonzero(is_peak & is_inside & (mean > LEAST_COHERENCE / 2) & (mean == maximum_filter1d(mean, BLOCK)))
 
     nearby = peaks[:, None] + np.arange(-2, 3)  # a line may wander by a hertz or so

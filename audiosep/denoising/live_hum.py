@@ -10,6 +10,7 @@ from .tones import SURE_SECONDS, buzz_harmonics, mains_in
 from .tracking import LEAST_SNR, QUIETEST, STOPPED, WANDER, Bank, turned
 
 HEARD_SECONDS = 4  # that are searched for the mains, once a second
+SEARCHED_HZ = 2500  # above all the harmonics that tell of it
 PATIENCE = 10  # searches that find none, before it is given up
 ASTRAY_HZ = 0.15  # from the frequency found, at which following starts again
 UNSURE_HZ = 0.03  # how well a search knows the frequency
@@ -46,7 +47,7 @@ class LiveHum:
         return hum
 
     def _search(self, audio: np.ndarray, least_seconds: float) -> None:
-        lines = find_lines(audio / (np.abs(audio).max(initial=0) or 1), self.sr)
+        lines = find_lines(audio / (np.abs(audio).max(initial=0) or 1), self.sr, SEARCHED_HZ)
         hz = mains_in(lines) if lines.seconds >= least_seconds else None
         self._misses = 0 if hz else self._misses + 1
         if self._misses > PATIENCE:

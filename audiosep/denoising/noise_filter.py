@@ -14,8 +14,9 @@ from .analysis import BANDS, FRAME_RATE, Analysis, Magnitudes
 from .context import Context
 from .cues import gather_cues
 from .factors import Noise, learn_noise, normalised
-from .gains import for_all_bands, possible_consonants, sigmoid, talk_chance, unsteady_gains
+from .gains import for_all_bands, possible_consonants, sigmoid, talk_chance, unsteady_gains, without_example
 from .network import judge
+from .noise_range import NoiseRange
 
 MAX_ATTENUATION = 30.0  # dB
 KEEPS = ("auto", "speech", "all")
@@ -27,8 +28,9 @@ class NoiseFilter:
     depth: float  # the share of the noise that is taken out
     keep: str
     target: np.ndarray | None  # templates, (rank, BANDS)
-    noise: Noise | None
-    clip: Recording | None
+    noise: Noise | None = None
+    noise_range: NoiseRange | None = None
+    clip: Recording | None = None
 
     @classmethod
     def choose(
@@ -41,16 +43,16 @@ class NoiseFilter:
             raise InputError(f"target is a {type(target).__name__}: give a Dictionary, as from learn()")
         templates = None if target is None else _templates(target, sr)
         if noise is None:
-            return cls(depth, keep, templates, noise=None, clip=None)
+            return cls(depth, keep, templates)
         if isinstance(noise, Dictionary):
-            return cls(depth, keep, templates, learn_noise(_templates(noise, sr)), clip=None)
-        if not isinstance(noise, Recording):
-            has_channels = getattr(noise, "ndim", 1) == 2
-            noise, _ = Recording.from_array(noise, sr, axis if has_channels else None, "noise")
-        frames = _sounding_frames(noise)
+            clip = None
+            frames = _templates(noise, sr)
+        else:
+            clip = _as_recording(noise, sr, axis)
+            frames = _sounding_frames(clip)
         if not len(frames):
-            return cls(depth, keep, templates, noise=None, clip=None)
-        return cls(depth, keep, templates, learn_noise(frames), noise)
+            return cls(depth, keep, templates)
+        return cls(depth, keep, templates, learn_noise(frames[:, :BANDS]), NoiseRange.of(frames), clip)
 
     def gains(self, magnitudes: Magnitudes, context: Context) -> tuple[np.ndarray, np.ndarray]:
         """For each of (signals, frames, bands), and with them the chance of talk, (signals, frames, 1)."""
@@ -60,17 +62,30 @@ class NoiseFilter:
         wanted = sigmoid(odds.wanted)
         talk = np.full_like(odds.talk, self.keep == "speech")
         if self.target is not None:
-            return for_all_bands(V, wanted, talk, context), talk
+            return for_all_bands(V, wanted, wanted, talk, context), talk
+        wanted = np.maximum(wanted, possible_consonants(V, wanted, cues, context))
+        if self.keep == "speech":
+            return for_all_bands(V, wanted, wanted, talk, context), talk
         if self.keep == "auto":
             talk = talk_chance(odds.talk, context)
-        unsteady = unsteady_gains(V, odds.unsteady, cues, context)
-        wanted = np.maximum(wanted, possible_consonants(V, wanted, cues, context))
-        return for_all_bands(V, talk * wanted + (1 - talk) * unsteady, talk, context), talk
+        if self.noise_range:
+            others = without_example(V, odds.unsteady, self.noise_range, context)
+        else:
+            others = unsteady_gains(V, odds.unsteady, cues, context)
+        return for_all_bands(V, wanted, others, talk, context), talk
 
 
 def check_keep(keep: Any, has_target: bool) -> None:
     if check_choice("keep", keep, KEEPS) != "auto" and has_target:
         raise InputError(f"keep is {keep!r}, but a target already says what to keep: give only one")
+
+
+def _as_recording(noise: Any, sr: int, axis: int | None) -> Recording:
+    if isinstance(noise, Recording):
+        return noise
+    has_channels = getattr(noise, "ndim", 1) == 2
+    clip, _ = Recording.from_array(noise, sr, axis if has_channels else None, "noise")
+    return clip
 
 
 def _templates(dictionary: Dictionary, sr: int) -> np.ndarray:
@@ -85,5 +100,5 @@ def _sounding_frames(clip: Recording) -> np.ndarray:
     framing = analysis.framing
     step = math.ceil(framing.frame_count(clip.length) / NOISE_FRAMES)
     blocks = read_blocks(clip, framing, block_runs(clip, framing), margin=0)
-    frames = np.concatenate([analysis.pooled(block.spectra())[::step, :BANDS] for block in blocks])
+    frames = np.concatenate([analysis.pooled(block.spectra())[::step] for block in blocks])
     return frames[frames.any(axis=1)]

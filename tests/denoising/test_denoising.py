@@ -45,6 +45,15 @@ def test_a_noise_clip_cleans_music(run):
     assert gain(flute, noisy, run(noisy, sr, noise=hiss(flute, 5, seed=1)[:sr])) > 8
 
 
+@either_way
+@pytest.mark.parametrize("hz", [(2000, 7000), (9000, 12_000)])
+def test_a_noise_clip_spares_a_steady_sound_that_is_not_in_it(run, hz):
+    sr = 44_100
+    rush = band(np.random.default_rng(2).normal(0, 0.1, 4 * sr), sr, *hz)
+    noisy = rush + hiss(rush, 5)
+    assert gain(rush, noisy, run(noisy, sr, noise=hiss(rush, 5, seed=1)[: 2 * sr])) > 4
+
+
 @pytest.mark.parametrize("describe", [lambda clip: clip, lambda clip: clip / 1000, lambda clip: learn(clip, SR)])
 def test_an_example_of_unsteady_noise_helps(describe):
     time = np.arange(len(VOICE)) / SR
