@@ -5,7 +5,6 @@ times in nearby bins, so each bin takes the order in which its posteriors best f
 """
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 SEED_HZ = (500, 2000)  # where speech is sparsest and microphones differ enough; the order spreads from here
 SEED_ROUNDS = 6
@@ -56,6 +55,8 @@ def _sum_of_neighbours(courses: np.ndarray, margin: int) -> np.ndarray:
 
 def _best_orders(correlations: np.ndarray) -> np.ndarray:
     """Which place should stand at each position, from `correlations` (bins, places, positions)."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and every stereo file is surveyed
+
     orders = correlations.argmax(axis=1)
     contested = (np.sort(orders, axis=1) != np.arange(orders.shape[1])).any(axis=1)
     for index in np.flatnonzero(contested):

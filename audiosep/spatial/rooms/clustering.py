@@ -4,12 +4,15 @@ Each bin has its own mixture of complex angular central Gaussians (Ito et al. 20
 together by their priors: a place that is active in the bins around a point is likely at the point too.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from . import kernels
 from .alignment import align
 
 SCHEDULE = ((9, 2), (5, 10))  # rounds of EM with the bins free, and then tied
+JUDGED_HZ = (80, 4300)
 HINTED_ROUNDS = 5
 DOUBT = 0.1  # in a mask
 RECOGNITION_ROUNDS = 6
@@ -40,6 +43,22 @@ class Neighbourhoods:
         """The mean of `posteriors` (frames, places, bins) around each point."""
         pooled = posteriors.reshape(-1, posteriors.shape[2]) @ self._pool + LEAST_PRIOR
         return (pooled @ self._spread).reshape(posteriors.shape)
+
+
+def best_covariances(vectors: np.ndarray, starts: Sequence[np.ndarray], neighbourhoods: Neighbourhoods) -> np.ndarray:
+    """Of those that are learned from each of the `starts`, the ones that leave least doubt of each point's place."""
+    learned = [learn_covariances(vectors, activity, neighbourhoods) for activity in starts]
+    if len(learned) == 1:
+        return learned[0]
+    judged = slice(*(round(hz / neighbourhoods.bin_hz) for hz in JUDGED_HZ))
+    power = kernels.mean_power(vectors[..., judged])
+    weights = np.sqrt(power / (power + kernels.QUIET))
+
+    def certainty(covariances: np.ndarray) -> float:
+        posteriors, _ = recognise(vectors, covariances, neighbourhoods)
+        return float(np.sum(posteriors[..., judged] ** 2 * weights[:, None], dtype=float))
+
+    return max(learned, key=certainty)
 
 
 def learn_covariances(vectors: np.ndarray, activity: np.ndarray, neighbourhoods: Neighbourhoods) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...io import Recording
-from .clustering import learn_covariances, recognise
+from .clustering import best_covariances, recognise
 from .model import Room, Talkers
 from .seating import Seating, Talk, find_seating, log_spectra
 from .subspace import Subspace
@@ -16,6 +16,7 @@ from .visit import Visit, read_spans
 
 FAINT = 0.05  # the novelty of a place that counts if it is asked for
 UNMISTAKABLE = 0.5  # and of one that counts even if fewer are asked for
+EVENNESS = 3  # of the places' shares in a random start
 MOST_FRAMES = 768
 MOST_BYTES = 160 << 20  # of the arrays that places are learned in
 TIME_TO_MOVE = 15  # seconds: in less, nobody has talked enough from two places to be known in both
@@ -33,7 +34,10 @@ def learn_talkers(visit: Visit, count: int | None) -> Talkers | None:
     subspace = Subspace.fit(spectra, room.axes(places))
     vectors = subspace.project(spectra)
     del spectra
-    covariances = learn_covariances(vectors, _activity(visit, places, centres), room.neighbourhoods)
+    starts = [_activity(visit, places, centres)]
+    if visit.candidates.novelties[places - 1] < UNMISTAKABLE:  # a mixture of two others may have passed for it
+        starts.append(np.float32(np.random.default_rng(0).dirichlet([EVENNESS] * places, len(centres))))
+    covariances = best_covariances(vectors, starts, room.neighbourhoods)
     del vectors
     talkers = Talkers(room, subspace, covariances, Seating.fixed(places))
     has_spare_places = count is not None and places > count
