@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import click
 
+from ..compute.heap import share_one_heap
 from ..errors import InputError
 from ..version import __version__
 from .commands import COMMANDS
@@ -57,6 +58,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     # numba and matplotlib make 300,000 objects that all stay in use: searching them for garbage only costs time.
     gc.set_threshold(1_000_000)
+    share_one_heap()
     status = run()
     gc.freeze()
     sys.exit(status)

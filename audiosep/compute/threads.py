@@ -98,6 +98,21 @@ def parallel_stream(function: Callable[[Item], Result], items: Iterable[Item]) -
         wait(running)
 
 
+@contextmanager
+def alongside(task: Callable[[], object]) -> Iterator[None]:
+    """Run `task` while the block runs, or after it if there is only one thread."""
+    if thread_count() == 1:
+        yield
+        task()
+        return
+    running = _shared().pool.submit(task)
+    try:
+        yield
+    finally:
+        wait([running])
+    running.result()
+
+
 def _alone(function: Callable[[Item], Result], item: Item) -> Result:
     with using_threads(1):
         return function(item)

@@ -152,7 +152,7 @@ class Session:
             if not overwrite and file_digest(self.folder / MODEL) not in (self._digest, None):
                 raise InputError(f"{self.folder} has been written by something else since it was opened: {REMEDY}")
             result.check(regrouped=True, in_place=True)
-            rendered = render(model, recording, partial(result.write_sources, model.names), progress=progress)
+            rendered = render(model, recording, partial(result.write_sources, model), progress=progress)
             result.finish(rendered, began)
             self._digest = file_digest(self.folder / MODEL)
         self._saved = version.model

@@ -114,7 +114,7 @@ class Separation:
         rendered = Rendered(self.model, self._overview, order=list(range(len(self.names))))
         with using_threads(None), result_folder(Path(folder), origin.recording, origin.settings, output) as result:
             result.check(origin.is_regrouped)
-            result.write_sources(self.names, [self._audio])
+            result.write_sources(self.model, [self._audio])
             details = result.finish(rendered, began)
         return [Path(folder, source["file"]) for source in details["sources"]]
 

@@ -73,7 +73,7 @@ class SeparateJob:
             folder.check(regrouped=False)
             learning = LEARNING_SHARE if request.marks else 0
             model = learn_model(recording, request, part_of(progress, 0, learning))
-            write = partial(folder.write_sources, model.names)
+            write = partial(folder.write_sources, model)
             rendered = render(
                 model, recording, write, loudest_first=request.is_blind, progress=part_of(progress, learning, 1)
             )
@@ -114,6 +114,6 @@ def regroup_folder(
     output = Output.as_described(settings, overwrite, metadata)
     with using_threads(threads), result_folder(destination, recording, settings, output, recording.paths) as result:
         result.check(regrouped=True, in_place=destination.samefile(folder))
-        rendered = render(model, recording, partial(result.write_sources, model.names), progress=progress)
+        rendered = render(model, recording, partial(result.write_sources, model), progress=progress)
         details = result.finish(rendered, began)
     return Outcome(recording.paths[0], destination, "done", recording.warning, details)

@@ -21,7 +21,7 @@ class Pull(NamedTuple):
     high: float = 1
     # For least squares: Q is ridge · X. With no ridge, Q does not depend on X.
     ridge: float = 0
-    # A weight on the IS divergence between neighbouring columns, which P and Q cannot express.
+    # A weight on the IS divergence between neighbouring columns, which P and Q cannot express. It comes alone.
     smoothing: float = 0
 
 

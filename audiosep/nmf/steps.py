@@ -24,8 +24,9 @@ def multiplicative(X: Array, gradient: Gradient, beta: float, pulls: Sequence[Pu
     low, high = powers(beta)
     smoothing = 0.0
     for pull in pulls:
-        P = P + pull.P
-        Q = Q + pull.Q
+        if not pull.smoothing:
+            P = P + pull.P
+            Q = Q + pull.Q
         low = min(low, pull.low)
         high = max(high, pull.high)
         smoothing += pull.smoothing

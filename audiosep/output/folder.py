@@ -3,7 +3,7 @@
 import operator
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compute.threads import parallel_map
+from ..compute.threads import alongside, parallel_map
 from ..io import Encoding, Recording
 from ..io.names import file_stems
 from ..marks import as_audacity_labels
@@ -98,13 +98,14 @@ class ResultFolder:
         self.claim.check(self._other_files, self.output.overwrite)
         self.output.encoding.check(self._like, self.claim.staged("trial"))
 
-    def write_sources(self, names: Sequence[str], blocks: Iterable[np.ndarray]) -> None:
-        """`blocks` may be gone through several times."""
-        self.claim.check(self._audio_files(names), self.output.overwrite)
-        paths = [self.claim.staged(str(index)) for index in range(len(names))]
-        if self.output.mono and self.recording.channels > 1:
-            self._channels = clearest_channels(blocks)
-        self._gain = write_tracks(paths, lambda: map(self._as_written, blocks), self._like, self.output.encoding)
+    def write_sources(self, model: Model, blocks: Iterable[np.ndarray]) -> None:
+        """`blocks` may be gone through several times. Making them seldom needs the interpreter, as drawing does."""
+        self.claim.check(self._audio_files(model.names), self.output.overwrite)
+        paths = [self.claim.staged(str(index)) for index in range(len(model.names))]
+        with alongside(partial(self._draw_fits, model)) if self.output.plots else nullcontext():
+            if self.output.mono and self.recording.channels > 1:
+                self._channels = clearest_channels(blocks)
+            self._gain = write_tracks(paths, lambda: map(self._as_written, blocks), self._like, self.output.encoding)
 
     def finish(self, rendered: Rendered, began: float) -> dict[str, Any]:
         """Name the sources, write all else, and put the result in place. Returns the run's details."""
@@ -119,7 +120,7 @@ class ResultFolder:
         if previews:
             write_previews(list(map(claim.staged, audio_files)), list(map(claim.staged, previews)), self._like)
         if self.output.plots:  # drawing keeps only one thread busy
-            draw = partial(self._draw, rendered.model, rendered.overview, previews or audio_files)
+            draw = partial(self._draw_sources, rendered.model, rendered.overview, previews or audio_files)
             seals = [partial(claim.seal, name) for name in audio_files]
             parallel_map(operator.call, [draw, *seals])
         details = self._details(rendered, audio_files) | {"seconds": round(time.perf_counter() - began, 3)}
@@ -170,16 +171,22 @@ class ResultFolder:
             ],
         }
 
-    def _draw(self, model: Model, overview: Overview, audio_files: Sequence[str]) -> None:
+    @property
+    def _title(self) -> str:
+        return self.recording.path.name if self.recording.path else "mixture"
+
+    def _draw_fits(self, model: Model) -> None:
+        from .. import plots
+
+        plots.write_png(plots.plot_convergence(model.typical_fits, title=self._title), self.claim.staged(CONVERGENCE))
+
+    def _draw_sources(self, model: Model, overview: Overview, audio_files: Sequence[str]) -> None:
         from .. import plots
         from .report import report
 
-        title = self.recording.path.name if self.recording.path else "mixture"
-        staged = self.claim.staged
-        plots.write_png(plots.plot_convergence(model.typical_fits, title=title), staged(CONVERGENCE))
-        plots.write_png(plots.plot_sources(model, overview, title=title), staged(SOURCES))
+        plots.write_png(plots.plot_sources(model, overview, title=self._title), self.claim.staged(SOURCES))
         page = report(model, overview, audio_files, self.recording, self.settings)
-        staged(REPORT).write_text(page, encoding="utf-8")
+        self.claim.staged(REPORT).write_text(page, encoding="utf-8")
 
 
 @contextmanager

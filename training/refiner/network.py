@@ -77,7 +77,9 @@ class Refiner(nn.Module):
 
         corrections = self.head(fine.relu()).float().unflatten(1, (2, FOLD)).transpose(2, 3).flatten(2, 3)
         offset, trust = (correction.reshape(masks.shape) for correction in corrections.unbind(1))
-        return (log_masks * (1 + trust / 3) + offset).softmax(dim=1)
+        log_odds = log_masks * (1 + trust / 3) + offset
+        odds = (log_odds - log_odds.amax(dim=1, keepdim=True)).exp()  # ONNX Runtime's softmax is slow on this axis
+        return odds / odds.sum(dim=1, keepdim=True)
 
 
 def _features(power: Tensor, modelled: Tensor, stereo_cues: Tensor, masks: Tensor, log_masks: Tensor) -> Tensor:

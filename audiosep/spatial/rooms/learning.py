@@ -36,7 +36,7 @@ def learn_talkers(visit: Visit, count: int | None) -> Talkers | None:
     del spectra
     starts = [_activity(visit, places, centres)]
     if visit.candidates.novelties[places - 1] < UNMISTAKABLE:  # a mixture of two others may have passed for it
-        starts.append(np.float32(np.random.default_rng(0).dirichlet([EVENNESS] * places, len(centres))))
+        starts.append(np.random.default_rng(0).dirichlet([EVENNESS] * places, len(centres)).astype(np.float32))
     covariances = best_covariances(vectors, starts, room.neighbourhoods)
     del vectors
     talkers = Talkers(room, subspace, covariances, Seating.fixed(places))
