@@ -30,12 +30,15 @@ AUDIOSEP = [sys.executable, "-m", "audiosep"]
 SR = 44_100
 
 
+def looped(sample: str, seconds: float) -> np.ndarray:
+    """A stereo sample over and over, (samples, 2)."""
+    audio = soxr.resample(*sf.read(SAMPLES / sample, dtype="float32"), SR)
+    return np.resize(audio, (round(seconds * SR), 2))
+
+
 def song(seconds: float, channels: int = 2) -> np.ndarray:
-    """The stereo sample over and over, (samples, channels)."""
-    audio = soxr.resample(*sf.read(SAMPLES / "stereo.wav", dtype="float32"), SR)
-    looped = np.resize(audio, (round(seconds * SR), 2))
     left_right_centre = np.float32([[1, 0], [0, 1], [0.5, 0.5]])
-    return looped @ np.resize(left_right_centre, (channels, 2)).T
+    return looped("stereo.wav", seconds) @ np.resize(left_right_centre, (channels, 2)).T
 
 
 def planted(shape: tuple[int, ...], rank: int) -> np.ndarray:
@@ -200,6 +203,7 @@ def wide() -> None:
         stereo = song(seconds)
         mono = stereo[:, 0].copy()
         many = song(seconds, channels=8)
+        room = looped("meeting.wav", seconds)
         V = np.abs(audiosep.stft(mono, 2048))
         known = audiosep.learn(mono, SR)
         result = audiosep.separate(mono, SR, 4)
@@ -210,6 +214,11 @@ def wide() -> None:
             "separate, stereo": partial(audiosep.separate, stereo, SR, 4),
             "separate, 8 channels": partial(audiosep.separate, many, SR, 4),
             "separate, k=16": partial(audiosep.separate, mono, SR, 16),
+            "separate, k=auto": partial(audiosep.separate, mono, SR, "auto"),
+            "separate, stems": partial(audiosep.separate, mono, SR, stems=["drums", "bass", "voice"]),
+            "separate, marks": partial(audiosep.separate, mono, SR, marks={"a": [(1, 2)]}),
+            "separate, everywhere": partial(audiosep.separate, mono, SR, marks={"a": [(1, 2)]}, everywhere=True),
+            "separate, a room": partial(audiosep.separate, room, SR),
             "separate, graph": partial(audiosep.separate, mono, SR, 4, graph_weight=0.01),
             "separate, one dictionary": partial(audiosep.separate, mono, SR, dictionaries={"a": known}),
             "separate, two dictionaries": partial(audiosep.separate, mono, SR, dictionaries={"a": known, "b": known}),
@@ -217,6 +226,8 @@ def wide() -> None:
             "learn": partial(audiosep.learn, mono, SR),
             "denoise, mono": partial(audiosep.denoise, mono, SR),
             "denoise, 8 channels": partial(audiosep.denoise, many, SR),
+            "denoise, a room": partial(audiosep.denoise, room, SR),
+            "denoise, dereverb": partial(audiosep.denoise, room, SR, dereverb=True),
             "select_rank": partial(audiosep.select_rank, V),
             "knn_graph": partial(audiosep.knn_graph, V),
             "factorize, 20 iterations": partial(fit, V),
@@ -229,6 +240,7 @@ def wide() -> None:
             "  NNDSVD start": partial(fit, V, init="nndsvda"),
             "  k-means start": partial(fit, V, init="kmeans"),
             "factorize_tensor, KL": partial(audiosep.factorize_tensor, np.stack([V, V / 2]), 16, "kl", max_iter=20),
+            "factorize_convolutive": partial(audiosep.factorize_convolutive, V, 4, 8, max_iter=20),
             "NMF.fit_transform": partial(audiosep.NMF(16).fit_transform, V.T),
         }
         columns.append({name: best_time(call, 2 if seconds < 10 else 1) for name, call in calls.items()})

@@ -20,7 +20,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_THREADS = 1024
-MOST_AHEAD = 4  # items of a stream, which bounds memory
+MOST_AHEAD = 4  # items of a stream that are worked on at once, which bounds memory
+QUEUED = 1  # more of them, so that no thread waits for the consumer
 _allowed: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -84,18 +85,17 @@ def parallel_stream(function: Callable[[Item], Result], items: Iterable[Item]) -
     if count == 1:
         yield from map(function, items)
         return
-    running: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(count, "audiosep-stream")
+    ahead: deque[Future[Result]] = deque()
     try:
         for item in items:
-            running.append(_shared().pool.submit(_alone, function, item))
-            if len(running) > count:
-                yield running.popleft().result()
-            if len(running) == count:
-                wait([running[0]])
-        while running:
-            yield running.popleft().result()
+            ahead.append(pool.submit(_alone, function, item))
+            if len(ahead) > count + QUEUED:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
     finally:
-        wait(running)
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 import os
 import sys
+import threading
 
 import pytest
 
-from audiosep.compute.threads import parallel_map, parallel_stream, using_threads
+from audiosep.compute.threads import alongside, parallel_map, parallel_stream, using_threads
 
 from support import python
 
@@ -48,6 +49,15 @@ def test_threads_keep_order_and_pass_errors_on(mapper):
         assert list(mapper(lambda n: sum(mapper(abs, range(n))), range(30))) == [n * (n - 1) // 2 for n in range(30)]
         with pytest.raises(ZeroDivisionError):
             list(mapper(lambda n: 1 / (n - 7), range(30)))
+
+
+def test_a_task_runs_alongside_a_block_and_passes_its_error_on():
+    both = threading.Barrier(2, timeout=10)
+    with using_threads(2), alongside(both.wait):
+        both.wait()
+    for threads in (1, 2):
+        with pytest.raises(ZeroDivisionError), using_threads(threads), alongside(lambda: 1 / 0):
+            pass
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity here")
