@@ -10,7 +10,7 @@ from .grouper import KINDS, Judgement
 from .timbre import by_timbre
 
 STEMS = ("drums", "bass", "voice")
-MIN_PRESENCE = 0.04  # of a passage's weight, in components that are more likely of the kind than not
+MIN_PRESENCE = 0.04  # a kind's expected share of a passage's weight
 
 
 def by_kind(
@@ -29,5 +29,5 @@ def by_kind(
 def stem_memberships(judgement: Judgement, stems: Sequence[str]) -> np.ndarray:
     """(stems, components). A kind that is absent gets nothing, rather than whatever is most like it."""
     chances = judgement.kinds.T[[KINDS.index(stem) for stem in stems]]
-    presence = np.where(chances > 0.5, chances, 0) @ judgement.weights
+    presence = chances @ judgement.weights
     return np.where(presence[:, None] >= MIN_PRESENCE, chances, 0)

@@ -5,7 +5,6 @@ Spectra are (bins, channels, frames).
 """
 
 import numpy as np
-from scipy.linalg.lapack import cgesv
 from scipy.ndimage import uniform_filter1d
 
 from ...compute.threads import even_spans, parallel_map
@@ -73,8 +72,7 @@ def predict(spectra: np.ndarray, variances: np.ndarray, taps: int, delay: int) -
     rows = covariances.reshape(bins, past, shifts * channels)
     diagonal = np.einsum("fii->fi", rows[..., :past])
     diagonal += RIDGE * (diagonal + 1)
-    # NumPy would solve in double precision, which takes three times as long.
-    filters = np.conj([cgesv(row[:, :past], row[:, -channels:])[2] for row in rows], order="C")
+    filters = np.linalg.solve(rows[..., :past], rows[..., -channels:]).conj()
     prediction = np.zeros((bins, channels, 2, frames), np.float32)
     convolve(padded, filters.reshape(bins, taps, channels, channels), prediction)
     return prediction[:, :, 0] + 1j * prediction[:, :, 1]
