@@ -16,7 +16,8 @@ DOUBT = 1.0
 LIVE_DOUBT = -1.5  # a stream has heard less, and is seldom of anything else
 DECISIVENESS = 2.5  # a factor on them
 
-CLEAR_OF_EXAMPLE = 1.25  # times its ceiling, which is matched only roughly
+CLEAR_OF_EXAMPLE = 1.2  # times its ceiling, which is matched only roughly
+LIVE_CLEAR_OF_EXAMPLE = 1.5  # a stream smooths over half as many frames, so its floor lies lower
 CLEAR_OF_FLOOR = 4  # steady noise never rises this far above its floor, even in a single bin
 # Of plain noise. At twice these, a sound is surely something else.
 MOST_UNREST = 0.08
@@ -56,7 +57,8 @@ def unsteady_gains(V: np.ndarray, odds: np.ndarray, cues: Cues, context: Context
 
 def without_example(V: np.ndarray, odds: np.ndarray, example: NoiseRange, context: Context) -> np.ndarray:
     """Gains that remove only the example's noise, as far up as it reaches. The network alone would take any drone."""
-    gains = _wiener(CLEAR_OF_EXAMPLE * example.share_of(V, context))
+    clearance = LIVE_CLEAR_OF_EXAMPLE if context.live else CLEAR_OF_EXAMPLE
+    gains = _wiener(clearance * example.share_of(V, context))
     gains[..., :TRUSTED_BANDS] = np.maximum(gains[..., :TRUSTED_BANDS], sigmoid(odds[..., :TRUSTED_BANDS]))
     return gains
 
