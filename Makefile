@@ -10,7 +10,7 @@ demo: $(VENV)/.has-core
 
 # TESTS is passed to pytest, to run only some.
 test: $(VENV)/.has-test
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
 
 # The tests, in an environment of their own with the oldest releases that pyproject.toml allows.
 # Those have wheels for Python 3.11 and 3.12.

@@ -5,6 +5,7 @@ Magnitudes and gains are (signals, frames, bands).
 
 import numpy as np
 
+from ..signal.odds import sigmoid
 from .analysis import BANDS
 from .context import INSTANT, PHRASE, SYLLABLE, Context
 from .cues import BRIEF_FLOOR, LASTING_FLOOR, Cues
@@ -35,10 +36,6 @@ AS_GOOD_AS_ONE = 0.985  # gains never quite reach one, and clean sound should co
 TRUSTED_BANDS = 125  # up to 7.4 kHz, where the speech that the network was trained on begins to fade
 TOP_BANDS = 8  # the highest of those, which lead the ones above
 OVER_FLOOR = 1.5  # steady noise seldom rises this far above its floor in a wide band
-
-
-def sigmoid(x: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * x)
 
 
 def talk_chance(odds: np.ndarray, context: Context) -> np.ndarray:

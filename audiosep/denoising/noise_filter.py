@@ -10,11 +10,12 @@ from ..dictionaries.dictionary import Dictionary
 from ..errors import InputError, check_choice, check_number
 from ..io import Recording
 from ..signal.blocks import block_runs, read_blocks
+from ..signal.odds import sigmoid
 from .analysis import BANDS, FRAME_RATE, Analysis, Magnitudes
 from .context import Context
 from .cues import gather_cues
 from .factors import Noise, learn_noise, normalised
-from .gains import for_all_bands, possible_consonants, sigmoid, talk_chance, unsteady_gains, without_example
+from .gains import for_all_bands, possible_consonants, talk_chance, unsteady_gains, without_example
 from .network import judge
 from .noise_range import NoiseRange
 

@@ -1,5 +1,6 @@
 """A bank is the templates of one fit, with what it takes to find their activations anywhere."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -68,6 +69,13 @@ class Bank:
             for W, activations in zip(lags, shifted, strict=True):
                 part += (W[:, members] * weights[members]) @ activations[members]
         return self.domain.to_power(parts)
+
+
+def pooled_power(banks: Sequence[Bank], activations: Sequence[np.ndarray], membership: np.ndarray) -> np.ndarray:
+    """The sum of the banks' `group_power`, for a `membership` of all their templates."""
+    ends = np.cumsum([bank.rank for bank in banks])
+    memberships = np.split(membership, ends[:-1], axis=1)
+    return np.sum(list(map(Bank.group_power, banks, activations, memberships)), axis=0)
 
 
 def observed(power: np.ndarray, loss: str, span: int = 1) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..signal.masks import shares
-from .bank import Bank
+from .bank import Bank, pooled_power
 from .gate import Gate, gated, openings
 from .refinement import Refinement
 from .routing import Routing
@@ -58,7 +58,7 @@ class Layer:
         """`frames` are the spectrogram's, in the recording."""
         power = spectrogram.power
         activations = [bank.activations(power) for bank in self.banks]
-        group_power = self._group_power(activations)
+        group_power = pooled_power(self.banks, activations, self.membership)
         masks = shares(group_power, self.exponent)
         modelled = group_power.sum(axis=0) / len(self.banks)
         is_open = openings(self.gates or [None] * len(masks), frames, len(power))
@@ -82,11 +82,6 @@ class Layer:
                 pieces = np.ones((1, 1, H.shape[1]), np.float32)
             portions.append(dict(zip(sources.tolist(), pieces, strict=True)))
         return portions
-
-    def _group_power(self, activations: list[np.ndarray]) -> np.ndarray:
-        ends = np.cumsum([bank.rank for bank in self.banks])
-        memberships = np.split(self.membership, ends[:-1], axis=1)
-        return np.sum(list(map(Bank.group_power, self.banks, activations, memberships)), axis=0)
 
 
 def routed(masks: np.ndarray, portions: Portions) -> dict[int, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...compute.networks import Network
 from ...nmf.clustering import k_means
+from ...signal.odds import softmax
 from ..rows import TINY, unit_rows
 from .components import Components
 from .features import Features, describe
@@ -37,10 +38,10 @@ class Judgement:
         weights = self.weights + TINY
         distances = k_means(self.points, k, rng, weights=weights, restarts=RESTARTS).distances
         for _ in range(SOFT_ROUNDS):
-            pulls = _soft(distances) * weights
+            pulls = softmax(-SHARPNESS * distances) * weights
             centres = pulls @ self.points / (pulls.sum(axis=1, keepdims=True) + TINY)
             distances = np.square(centres[:, None] - self.points).sum(axis=2)
-        return _soft(distances)
+        return softmax(-SHARPNESS * distances)
 
     def kinds_of(self, membership: np.ndarray) -> np.ndarray:
         """(groups, kinds), for membership (groups, components)."""
@@ -77,8 +78,3 @@ def judge_features(features: Features, k: int | None) -> Judgement:
 def count_hint(k: int | None) -> np.ndarray:
     """One-hot, with the first place for an unknown number."""
     return np.eye(MOST_COUNTED + 1, dtype=np.float32)[min(k or 0, MOST_COUNTED)]
-
-
-def _soft(distances: np.ndarray) -> np.ndarray:
-    odds = np.exp(-SHARPNESS * (distances - distances.min(axis=0)))
-    return (odds / odds.sum(axis=0)).astype(np.float32)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...nmf.clustering import k_means
+from ...signal.odds import softmax
 from ..rows import TINY, unit_rows
 from .grouper import Judgement
 
@@ -66,8 +67,7 @@ class _Linking(NamedTuple):
             likeness = LIKENESS * self._cosines(links)
             for group in range(links.shape[2]):
                 odds = likeness[..., group] + COHESION * np.vecdot(links, self.affinities[:, None, group])
-                chances = np.exp(odds - odds.max(axis=1, keepdims=True))
-                links[..., group] = chances / chances.sum(axis=1, keepdims=True)
+                links[..., group] = softmax(odds, axis=1)
         return self._with_none_empty(_one_hot(links.argmax(axis=1), links.shape[1]))
 
     def fits(self, links: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...signal.odds import softmax
 from ..gate import Gate
 from ..grouping import Judgement
 from ..rows import TINY
@@ -62,8 +63,3 @@ def by_marks(judgement: Judgement, odds: np.ndarray) -> np.ndarray:
         centres = pulls @ judgement.points / pulls.sum(axis=1, keepdims=True)
         posteriors = priors - PULL * np.square(centres[:, None] - judgement.points).sum(axis=2)
     return softmax(SOFTENING * posteriors)
-
-
-def softmax(odds: np.ndarray) -> np.ndarray:
-    chances = np.exp(odds - odds.max(axis=0))
-    return (chances / chances.sum(axis=0)).astype(np.float32)

@@ -17,8 +17,9 @@ from ...errors import InputError
 from ...marks import MAX_MARKS, Mark, Marks
 from ...signal.blocks import Block, block_runs, read_blocks
 from ...signal.masks import shares
+from ...signal.odds import sigmoid, softmax
 from ...spatial import Nowhere
-from ..bank import Bank
+from ..bank import Bank, pooled_power
 from ..gate import Gate, seconds_at
 from ..grouping import Judgement
 from ..passages import RUN, Survey
@@ -27,7 +28,6 @@ from ..rows import TINY, unit_rows
 from ..sampling import PASSAGE_FRAMES, Sample, Sampler
 from ..settings import Settings
 from . import context
-from .evidence import softmax
 from .hearing import Hearing, Magnitudes
 
 EXAMPLE_FRAMES = 256  # of all the labels together, that join each passage
@@ -83,8 +83,7 @@ class _Detector:
     def levels(self, power: np.ndarray) -> np.ndarray:
         """Each label's, (labels, frames), in `power` (bands, frames)."""
         activations = [bank.activations(power) for bank in self.banks]
-        memberships = np.split(self.membership, np.cumsum([bank.rank for bank in self.banks])[:-1], axis=1)
-        masks = shares(np.sum(list(map(Bank.group_power, self.banks, activations, memberships)), axis=0))
+        masks = shares(pooled_power(self.banks, activations, self.membership))
         return np.sum(masks[:-1] ** CLARITY * power, axis=1, where=self.ranges)
 
 
@@ -163,7 +162,7 @@ def _log_odds(judgement: Judgement, magnitudes: Magnitudes, gate: Gate) -> np.nd
     usual = np.maximum(usual, np.quantile(beside, USUAL, axis=1))
     rare, frequent = (_weighed(judgement, levels / inside, presence) for levels in usual)
     rises = np.mean(courses[:, is_marked] ** 2, axis=1) - np.mean(beside**2, axis=1)
-    rare_rise, frequent_rise = _sigmoid(np.array([rare, frequent])) ** 2 @ rises
+    rare_rise, frequent_rise = sigmoid(np.array([rare, frequent])) ** 2 @ rises
     return frequent if frequent_rise > CLEARER * max(rare_rise, 0) else rare
 
 
@@ -174,7 +173,7 @@ def _weighed(judgement: Judgement, ratios: np.ndarray, presence: np.ndarray) -> 
     the two each other component is like.
     """
     contrast = np.log(EVEN_ODDS / (np.minimum(ratios, 1) ** 2 + CHANCE))
-    rises = _sigmoid(contrast)
+    rises = sigmoid(contrast)
     seeds = _normalised(rises**4 * presence * judgement.weights)
     rivals = _normalised((1 - rises) ** 4 * presence * judgement.weights)
     return (
@@ -236,10 +235,6 @@ def _smoothed(values: np.ndarray, frames: int) -> np.ndarray:
         return values
     padding = [(0, 0)] * (values.ndim - 1) + [(frames // 2, frames // 2)]
     return sliding_window_view(np.pad(values, padding, "symmetric"), frames, axis=-1).mean(axis=-1)
-
-
-def _sigmoid(odds: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-odds))
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:

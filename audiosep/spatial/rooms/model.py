@@ -84,14 +84,14 @@ class Room:
         Those are first guesses at the sources, on any of the channels. A `quick` pass is enough for good ones.
         The sources of `speech` are taken to come and go over many bins at once.
         """
-        spectra = self.analyse(audio)
+        spectra = self.framing.spectra_of(audio)
         live = self.microphones.levelled(spectra)
         subspace = Subspace.fit(live, self.axes(len(guides)))
         vectors = subspace.project(live)
         del live
         masks = np.full((len(vectors), len(guides), vectors.shape[2]), kernels.TINY, np.float32)
         for index, guide in enumerate(guides):
-            masks[:, index, : self.framing.bins] += np.sum(np.abs(self.analyse(guide)) ** 2, axis=0)
+            masks[:, index, : self.framing.bins] += np.sum(np.abs(self.framing.spectra_of(guide)) ** 2, axis=0)
         if not quick:
             masks **= MASK_EXPONENT
         masks /= masks.sum(axis=1, keepdims=True)
@@ -121,16 +121,9 @@ class Room:
                 image[channels] += heard.subspace.restore(heard.owned(parts, source), bins) / gains
         return images
 
-    def analyse(self, audio: np.ndarray) -> np.ndarray:
-        """Spectra (channels, frames, bins) from which all of `audio` can be rebuilt."""
-        length = audio.shape[1]
-        start, stop = self.framing.span(0, self.framing.frame_count(length))
-        return self.framing.analyse(np.pad(audio, ((0, 0), (-start, stop - length))))
-
     def synthesise(self, audio: np.ndarray, images: Iterable[np.ndarray]) -> np.ndarray:
         """Sources (sources, channels, samples) from the `images` of all but the first, which is the rest of `audio`."""
-        samples = slice(self.framing.overlap, self.framing.overlap + audio.shape[1])
-        sources = np.array([audio, *(self.framing.synthesise(image)[:, samples] for image in images)], np.float32)
+        sources = np.array([audio, *(self.framing.audio_of(image, audio.shape[1]) for image in images)], np.float32)
         sources[0] -= sources[1:].sum(axis=0)
         return sources
 
@@ -171,7 +164,7 @@ class Talkers:
 
     def _hear(self, audio: np.ndarray, start: int) -> Heard:
         room = self.room
-        spectra = room.analyse(audio)
+        spectra = room.framing.spectra_of(audio)
         vectors = self.subspace.project(room.microphones.levelled(spectra))
         posteriors, covariances = clustering.recognise(vectors, self.covariances, room.neighbourhoods)
         centres = start + (np.arange(len(vectors)) + 1) * room.framing.hop_length - room.framing.n_fft // 2

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from audiosep.spatial.rooms import learning
 from audiosep.spatial.rooms.learning import learn_talkers
 
 from acoustics import SR, conversation, gain, meeting, visit
@@ -19,6 +22,16 @@ def separated(mix, count):
 def test_people_who_talk_at_once_are_parted(talkers, microphones, least):
     images = meeting(talkers, microphones)
     assert gain(images, separated(images.sum(axis=0), talkers)) > least
+
+
+def test_a_survey_that_is_unsure_and_wrong_is_outdone_by_a_random_start(monkeypatch):
+    images = meeting(3, 4)
+    seen = visit(images.sum(axis=0))
+    unsure = replace(seen.candidates, novelties=np.array([0.8, 0.7, 0.2]))
+    # With equal shares, the places can never come apart.
+    monkeypatch.setattr(learning, "_activity", lambda _, places, centres: np.ones((len(centres), places), np.float32))
+    talkers = learn_talkers(replace(seen, candidates=unsure), 3)
+    assert gain(images, talkers.split(images.sum(axis=0))) > 12
 
 
 def test_a_far_quieter_microphone_is_as_useful():
