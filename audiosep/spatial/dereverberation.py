@@ -5,6 +5,8 @@
    (after Kinoshita et al. 2017).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..compute.threads import even_spans, using_threads
@@ -13,11 +15,17 @@ from .reverberation.post_filter import FRAMING, RATE, post_filtered
 from .reverberation.prediction import SILENCE, TAPS, late_reverberation, power_of
 
 MOST_CHANNELS = max(TAPS)  # that are treated together
-# The share of the taps in each round. One microphone cancels so little that a sketch will do for the first.
-ROUNDS = (1, 1)
-MONO_ROUNDS = (0.5, 1)
 MOST_GAIN = 4  # in power. Subtracting a prediction must not add sound where the recording has stopped.
 TOP_BINS = 128  # whose gain those above 8 kHz take
+
+
+class Round(NamedTuple):
+    reach: float  # the share of the taps
+    step: int  # between the bins that the network judges
+
+
+FULL = Round(reach=1, step=1)
+SKETCH = Round(reach=0.5, step=3)  # one microphone cancels so little that this will do for its first round
 
 
 def dereverberate(audio: np.ndarray, sr: int) -> np.ndarray:
@@ -52,8 +60,8 @@ def _dried_audio(audio: np.ndarray, framing: Framing) -> np.ndarray:
 def _dried_spectra(heard: np.ndarray) -> np.ndarray:
     """Both are (bins, channels, frames)."""
     heard_power = dry_power = power_of(heard)
-    for reach in MONO_ROUNDS if heard.shape[1] == 1 else ROUNDS:
-        dry = post_filtered(heard, late_reverberation(heard, dry_power, reach))
+    for reach, step in (SKETCH if heard.shape[1] == 1 else FULL, FULL):
+        dry = post_filtered(heard, late_reverberation(heard, dry_power, reach), step)
         dry_power = power_of(dry)
     excess = dry_power / (MOST_GAIN * heard_power + SILENCE)
     return dry / np.sqrt(np.maximum(excess, 1))[:, None]

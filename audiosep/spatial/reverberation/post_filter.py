@@ -36,14 +36,19 @@ def features(spectra: np.ndarray, late: np.ndarray) -> tuple[np.ndarray, np.ndar
     return np.concatenate([of_bands, lasting]), _logarithm(powers, levels[BAND_OF_BIN])
 
 
-def post_filtered(spectra: np.ndarray, late: np.ndarray) -> np.ndarray:
-    """`spectra` without their late reverberation, of which `late` is a prediction."""
+def post_filtered(spectra: np.ndarray, late: np.ndarray, step: int = 1) -> np.ndarray:
+    """`spectra` without their late reverberation, of which `late` is a prediction.
+
+    With a `step`, so many bins in a row get the gains of the first.
+    """
     of_bands, of_bins = features(spectra, late)
     dry = np.empty_like(spectra)
     for bins in STRIPS:
-        inputs = {"of_bands": of_bands, "of_bins": of_bins[:, bins], "band_of_bin": BAND_OF_BIN[bins]}
-        taken, gains = POST_FILTER(**{name: values[None] for name, values in inputs.items()})
-        dry[bins] = (spectra[bins] - taken[0, :, None] * late[bins]) * gains[0, :, None]
+        judged = slice(bins.start, bins.stop, step)
+        inputs = {"of_bands": of_bands, "of_bins": of_bins[:, judged], "band_of_bin": BAND_OF_BIN[judged]}
+        outputs = POST_FILTER(**{name: values[None] for name, values in inputs.items()})
+        taken, gains = (output[0, np.arange(bins.stop - bins.start) // step, None] for output in outputs)
+        dry[bins] = (spectra[bins] - taken * late[bins]) * gains
     return dry
 
 
