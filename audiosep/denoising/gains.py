@@ -104,8 +104,8 @@ def for_all_bands(
 ) -> np.ndarray:
     """The gains for what is `wanted` in `talk`, and those for `others` elsewhere.
 
-    Above the network's bands, speech comes with speech just below. Any other sound must clear the floor,
-    unless `others` reaches further up.
+    Above the network's bands, speech comes with speech just below. Any other sound is kept where it clears the floor,
+    and else as `others` says, or as the bands just below where that does not reach.
     """
     low = talk * wanted[..., :TRUSTED_BANDS] + (1 - talk) * others[..., :TRUSTED_BANDS]
     low = np.minimum(low / AS_GOOD_AS_ONE, 1)
@@ -114,7 +114,8 @@ def for_all_bands(
     wiener_gain = _wiener(OVER_FLOOR * floor / smooth)
     gain_below = band_sum(low[..., -TOP_BANDS:]) / TOP_BANDS
     for_speech = wiener_gain.clip(gain_below**4, gain_below)
-    for_others = np.maximum(wiener_gain, gain_below)
+    guide = gain_below.repeat(smooth.shape[-1], axis=-1)
     if others.shape[-1] > BANDS:
-        for_others[..., : others.shape[-1] - TRUSTED_BANDS] = others[..., TRUSTED_BANDS:]
+        guide[..., : others.shape[-1] - TRUSTED_BANDS] = others[..., TRUSTED_BANDS:]
+    for_others = np.maximum(wiener_gain, guide)
     return np.concatenate([low, talk * for_speech + (1 - talk) * for_others], axis=-1)

@@ -54,6 +54,15 @@ def test_a_noise_clip_spares_a_steady_sound_that_is_not_in_it(run, hz):
     assert gain(rush, noisy, run(noisy, sr, noise=hiss(rush, 5, seed=1)[: 2 * sr])) > 4
 
 
+def test_a_clip_that_fades_in_does_not_cost_the_treble():
+    sr = 44_100
+    time = np.arange(4 * sr) / sr
+    cymbal = band(np.random.default_rng(2).normal(0, 0.1, len(time)), sr, 9000, 15_000) * np.exp(-8 * (time % 1))
+    noisy = cymbal + hiss(cymbal, 10)
+    clip = hiss(cymbal, 10, seed=1)[:sr] * np.minimum(3 * time[:sr], 1) ** 4
+    assert gain(cymbal, noisy, denoise(noisy, sr, noise=clip)) > 3
+
+
 @pytest.mark.parametrize("describe", [lambda clip: clip, lambda clip: clip / 1000, lambda clip: learn(clip, SR)])
 def test_an_example_of_unsteady_noise_helps(describe):
     time = np.arange(len(VOICE)) / SR
