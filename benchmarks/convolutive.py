@@ -14,12 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from costs import BETA, BUDGETS, cost
 from libnmfd.core import nmfconv
 from torchnmf.nmf import NMFD
 
 import audiosep
-
-from speed import BETA, BUDGETS, cost
 
 SAMPLES = Path(__file__).resolve().parent.parent / "samples"
 ITERATIONS = 200

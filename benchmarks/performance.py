@@ -17,12 +17,12 @@ import librosa
 import numpy as np
 import soundfile as sf
 import soxr
+from costs import BUDGETS, cost
 from scipy import sparse
 from sklearn.decomposition import NMF, MiniBatchNMF
 
 import audiosep
 
-from speed import BUDGETS, cost
 from timing import Usage, best_time, measured
 
 SAMPLES = Path(__file__).resolve().parent.parent / "samples"

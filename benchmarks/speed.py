@@ -25,24 +25,13 @@ from statistics import geometric_mean
 import librosa
 import numpy as np
 import soundfile as sf
+from costs import BETA, BUDGETS, cost
 from sklearn.decomposition import non_negative_factorization
 
 from cases import MUSIC_RATE, SPEECH_RATE, levelled, panned, read_mono, songs
 from timing import best_time, measured
 
-BETA = {"is": 0, "kl": 1, "frobenius": 2}
 RANKS = (4, 16, 48)
-BUDGETS = (3, 5, 8, 11, 15, 20, 26, 34, 44, 57, 75, 100, 130, 170, 220, 400)  # iterations
-
-
-def cost(V: np.ndarray, W: np.ndarray, H: np.ndarray, beta: int) -> float:
-    V = V.astype(float)
-    U = W.astype(float) @ H + 1e-12
-    if beta == 0:
-        return float(np.sum(V / U - np.log(V / U) - 1))
-    if beta == 1:
-        return float(np.sum(V * np.log(V / U) - V + U))
-    return float(np.sum((V - U) ** 2) / 2)
 
 
 def magnitudes(corpus: Path) -> Iterator[tuple[str, np.ndarray]]:
