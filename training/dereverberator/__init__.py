@@ -13,8 +13,8 @@ from ..material import Material
 from .lessons import CHOICES, KINDS, Lesson, Teacher
 from .network import PostFilter
 
-STEPS = 3000
-LESSONS = 900
+STEPS = 24_000
+LESSONS = 3600
 HELD_OUT = 10  # one talker in so many, and as many times fewer lessons
 BATCH = 10
 FRAMES = 128

@@ -13,10 +13,11 @@ from audiosep.spatial.reverberation.prediction import late_reverberation, power_
 from ..material import Material, clips
 from ..material.rooms import ONSET, Room
 
-KINDS = {"hall": 0.66, "dry": 0.1, "song": 0.12, "clip": 0.12}
+KINDS = {"hall": 0.6, "dry": 0.07, "song": 0.21, "clip": 0.12}
 MICROPHONES = {1: 0.72, 2: 0.14, 4: 0.14}
 SECONDS = (4, 11)
 EARLY = 0.05  # seconds of reflections that belong to the voice
+SOLOS = 0.5  # of the songs. A note that dies away alone is easily taken for an echo.
 CHOICES = 2  # of the bins in each band, that are kept to learn from
 
 
@@ -77,7 +78,7 @@ class Teacher:
         speed = rng.uniform(0.87, 1.15)
         if kind == "song" and material.songs:
             with np.load(material.songs[rng.integers(len(material.songs))]) as song:
-                names = rng.permutation(song.files)[: rng.integers(1, 6)]
+                names = rng.permutation(song.files)[: rng.geometric(SOLOS)]
                 sound = sum(np.float32(song[name]) * rng.uniform(0.4, 1) for name in names)
             sound = soxr.resample(sound, clips.RATE * speed, RATE, "LQ")
         else:
