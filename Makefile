@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 FLOORS ?= .venv-floors
 BIN = $(VENV)/bin
@@ -13,7 +13,6 @@ test: $(VENV)/.has-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
 
 # The tests, in an environment of their own with the oldest releases that pyproject.toml allows.
-# Those have wheels for Python 3.11 and 3.12.
 floors: $(FLOORS)/floors.txt
 	$(MAKE) test VENV=$(FLOORS) CONSTRAINTS=$<
 

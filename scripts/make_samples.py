@@ -1,7 +1,5 @@
 """Make the bundled samples: music from FluidSynth, speech from Piper, and synthetic noise, a room and a bird."""
 
-from __future__ import annotations
-
 import argparse
 import subprocess
 import tempfile

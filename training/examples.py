@@ -45,7 +45,7 @@ class Take:
     log_W: np.ndarray | None = None  # of a blind fit, which models the power after the limiter
     log_H: np.ndarray | None = None
     log_group_power: np.ndarray | None = None  # (sources, bands, frames) of a fit around dictionaries, likewise
-    lesson: "Lesson | None" = None
+    lesson: Lesson | None = None
 
 
 @dataclass

@@ -33,7 +33,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     try:
         function.__qualname__ += "_" + source_digest(Path(function.__code__.co_filename))
         return numba.njit(cache=True, **_KERNEL_OPTIONS)(function)
-    except (OSError, RuntimeError):  # no source files, or nowhere to write a cache
+    except OSError, RuntimeError:  # no source files, or nowhere to write a cache
         return numba.njit(**_KERNEL_OPTIONS)(function)
 
 

@@ -8,7 +8,7 @@ processor has. Each intrinsic gets its arguments' types, and returns its signatu
 import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -23,7 +23,7 @@ BYTES = 256 if "+avx512f" in _FEATURES else 64
 CACHE_LINE = 64  # bytes
 FUSED = ("contract",)  # lets a product and a sum become one instruction
 
-Vector: TypeAlias = Any  # a value of the type `Lanes`, inside a kernel
+type Vector = Any  # a value of the type `Lanes`, inside a kernel
 
 
 class Lanes(types.Type):

@@ -47,11 +47,11 @@ def check_device(device: Any) -> Any:
         raise InputError(f"device is {device!r}, which needs PyTorch: run `pip install torch`") from None
     try:
         found = torch.empty(0, device=device).device
-    except (AssertionError, ImportError, RuntimeError, TypeError):
+    except AssertionError, ImportError, RuntimeError, TypeError:
         raise InputError(f"device is {device!r}, but PyTorch finds no such device here: leave it out") from None
     try:
         torch.zeros(1, dtype=torch.float64, device=found).item()
-    except (RuntimeError, TypeError):  # Apple's MPS, above all
+    except RuntimeError, TypeError:  # Apple's MPS, above all
         raise InputError(f"device '{found}' cannot compute in float64, which the solver needs: use the CPU") from None
     return found
 

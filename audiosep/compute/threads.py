@@ -11,13 +11,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import check_integer
 from .blas import BlasLimit
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MAX_THREADS = 1024
 MOST_AHEAD = 4  # items of a stream that are worked on at once, which bounds memory
@@ -27,11 +24,7 @@ _allowed: ContextVar[int | None] = ContextVar("threads", default=None)
 
 def thread_count() -> int:
     """The innermost `using_threads` setting, or else the CPUs that this process may run on."""
-    if allowed := _allowed.get():
-        return allowed
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return _allowed.get() or os.process_cpu_count() or 1
 
 
 @contextmanager
@@ -51,7 +44,7 @@ def even_spans(count: int, parts: int) -> list[tuple[int, int]]:
     return list(pairwise(count * part // parts for part in range(parts + 1)))
 
 
-def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`function` of each of `items`, on several threads, the caller's among them. Nested calls run on one."""
     count = min(thread_count(), len(items))
     if count <= 1:
@@ -79,7 +72,7 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
     return results
 
 
-def parallel_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def parallel_stream[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`function` of each of `items`, lazily, working a few items ahead of the consumer."""
     count = min(thread_count(), MOST_AHEAD)
     if count == 1:
@@ -113,7 +106,7 @@ def alongside(task: Callable[[], object]) -> Iterator[None]:
     running.result()
 
 
-def _alone(function: Callable[[Item], Result], item: Item) -> Result:
+def _alone[Item, Result](function: Callable[[Item], Result], item: Item) -> Result:
     with using_threads(1):
         return function(item)
 

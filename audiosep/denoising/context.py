@@ -7,7 +7,7 @@ under which a stream remembers what it needs for the next frame.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ PHRASE = 1.2
 SENTENCE = 2.4
 PARAGRAPH = 4.0
 
-Memory: TypeAlias = Mapping[str, Any]
+type Memory = Mapping[str, Any]
 
 
 def decay(seconds: float) -> float:

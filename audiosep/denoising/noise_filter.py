@@ -36,7 +36,7 @@ class NoiseFilter:
     @classmethod
     def choose(
         cls, sr: int, noise: Any, target: Any, keep: str, max_attenuation: float, axis: int | None = None
-    ) -> "NoiseFilter":
+    ) -> NoiseFilter:
         """Check the options and learn from the noise. A clip is at `sr`, and laid out by `axis` if 2-D."""
         depth = 1 - 10 ** (-check_number("max_attenuation", max_attenuation) / 20)
         check_keep(keep, has_target=target is not None)

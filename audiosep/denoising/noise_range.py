@@ -19,7 +19,7 @@ class NoiseRange(NamedTuple):
     ceiling: np.ndarray
 
     @classmethod
-    def of(cls, frames: np.ndarray) -> "NoiseRange":
+    def of(cls, frames: np.ndarray) -> NoiseRange:
         """From magnitudes of the noise alone, (frames, bands)."""
         smooth = Passage().mean(audible(frames / (frames.max() or 1)), INSTANT, "example")
         return cls(*np.quantile(smooth, QUANTILES, axis=0).astype(np.float32))

@@ -124,7 +124,7 @@ def check_spans(protect: Any) -> list[Span]:
     """`protect` as a list of (start, end)."""
     try:
         spans = [(start, end) for start, end in protect]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"protect is {protect!r}: give a list of (start, end) in seconds, as in [(0, 12)]") from None
     for start, end in spans:
         if check_number("a protected span's start", start) >= check_number("a protected span's end", end):

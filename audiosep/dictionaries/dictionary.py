@@ -70,7 +70,7 @@ class Dictionary:
         settings = f"{self.sr} {self.n_fft} {self.hop_length}"
         return hashlib.sha256(settings.encode() + self.patches.tobytes()).hexdigest()
 
-    def one_of(self, count: int) -> "Dictionary":
+    def one_of(self, count: int) -> Dictionary:
         """The part that is used when `count` dictionaries share a fit. Any first part is a fair draw too."""
         most = max(MAX_RANK // count, 1)
         return self if self.rank <= most else replace(self, patches=self.patches[:most].copy())
@@ -85,7 +85,7 @@ class Dictionary:
             write_archive(partial, "dictionary", VERSION, vars(self))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Dictionary":
+    def load(cls, path: str | os.PathLike[str]) -> Dictionary:
         """Read what `save` wrote to `path`."""
         with reading_archive(path, "dictionary", VERSION) as stored:
             patches = stored["patches"].astype(np.float32, casting="same_kind")

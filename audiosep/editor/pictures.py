@@ -22,7 +22,7 @@ class Canvas:
     sketches: Sequence[Sketch]
 
     @classmethod
-    def of(cls, frames: range, most_columns: int, sketches: Sequence[Sketch]) -> "Canvas":
+    def of(cls, frames: range, most_columns: int, sketches: Sequence[Sketch]) -> Canvas:
         step = math.ceil(len(frames) / most_columns)
         return cls(np.arange(frames.start, frames.stop + step, step), sketches)
 

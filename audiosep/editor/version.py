@@ -28,7 +28,7 @@ class Version:
     marks: Labelled  # as drawn; the model has those that it was learned from
 
     @classmethod
-    def of(cls, model: Model, settings: dict[str, Any]) -> "Version":
+    def of(cls, model: Model, settings: dict[str, Any]) -> Version:
         return cls(model, model, settings, tuple(range(len(model.names))), model.marks.labelled)
 
     @property
@@ -41,7 +41,7 @@ class Version:
             raise InputError("that source is gone: choose another")
         return self.keys.index(key)
 
-    def renamed(self, key: int, name: str) -> "Version":
+    def renamed(self, key: int, name: str) -> Version:
         """Its marks are renamed with it."""
         names = list(self.model.names)
         old = names[self.source(key)]
@@ -54,7 +54,7 @@ class Version:
         model = replace(self.model, names=check_names(names), marks=learned_from)
         return replace(self, model=model, marks=relabelled(self.marks))
 
-    def with_new_source(self) -> "Version":
+    def with_new_source(self) -> Version:
         """It comes last, and is empty."""
         taken = set(map(folded, self.model.names))
         number = 1
@@ -63,10 +63,10 @@ class Version:
         model = replace(self.model, names=check_names([*self.model.names, name]))
         return replace(self, model=model, keys=(*self.keys, max(*self.keys, len(self.fit.names) - 1) + 1))
 
-    def moved(self, components: Collection[int], key: int) -> "Version":
+    def moved(self, components: Collection[int], key: int) -> Version:
         return replace(self, model=self.model.moved(_moves(self.model, components, self.source(key))))
 
-    def merged(self, key: int, into: int) -> "Version":
+    def merged(self, key: int, into: int) -> Version:
         if key == into:
             raise InputError("a source cannot be merged into itself: choose another")
         keys = tuple(other for other in self.keys if other != key)
@@ -76,7 +76,7 @@ class Version:
         names = tuple(self.model.names[self.source(other)] for other in keys)
         return replace(self, model=self.model.renumbered(new_sources, names), keys=keys)
 
-    def without_empty_sources(self) -> "Version":
+    def without_empty_sources(self) -> Version:
         """A fit's own empty source stays: a silent drums.wav says that there are no drums."""
         fitted_empty = [key for key, is_filled in enumerate(self.fit.is_filled) if not is_filled]
         is_filled = dict(zip(self.keys, self.model.is_filled, strict=True))

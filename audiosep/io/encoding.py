@@ -50,7 +50,7 @@ class Encoding:
     metadata: bool = True
 
     @classmethod
-    def choose(cls, format: str = "wav", bit_depth: int | str | None = None, metadata: bool = True) -> "Encoding":
+    def choose(cls, format: str = "wav", bit_depth: int | str | None = None, metadata: bool = True) -> Encoding:
         """The encoding for a `format` and a `bit_depth`, with or without `metadata`."""
         subtypes = FORMATS[check_choice("format", format, FORMATS)]
         depth = next(iter(subtypes)) if bit_depth is None else str(bit_depth)
@@ -59,7 +59,7 @@ class Encoding:
         return cls(format, subtypes[depth], metadata)
 
     @classmethod
-    def for_path(cls, path: Path, bit_depth: int | str | None = None, metadata: bool = True) -> "Encoding":
+    def for_path(cls, path: Path, bit_depth: int | str | None = None, metadata: bool = True) -> Encoding:
         """As `choose`, for the format that the extension of `path` names."""
         extension = "aiff" if path.suffix.lower() == ".aif" else path.suffix[1:].lower()
         if extension not in FORMATS:

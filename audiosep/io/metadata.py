@@ -37,7 +37,7 @@ class Metadata:
             return int.from_bytes(bext[TIME_REFERENCE], "little")
         return _ixml_count(found.get(b"iXML", b""), IXML_TIMES[0])
 
-    def excerpt(self, offset: int, length: int, sr: int) -> "Metadata":
+    def excerpt(self, offset: int, length: int, sr: int) -> Metadata:
         """The metadata of audio made from the `length` samples at `offset`, at a rate of `sr`."""
         found = dict(self.chunks)
         labels = next((content for _, content in self.chunks if content.startswith(b"adtl")), b"adtl")
@@ -157,7 +157,7 @@ def _shift_guano(text: bytes, start: float, duration: float) -> bytes:
     def shift(found: re.Match[bytes]) -> bytes:
         try:
             time = datetime.fromisoformat(found[2].decode()) + timedelta(seconds=start / expansion)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return found[0]
         return found[1] + time.isoformat().encode()
 

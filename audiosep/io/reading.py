@@ -47,7 +47,7 @@ def check_file(path: Path) -> None:
         raise InputError(f"{path} is empty: give an audio file")
 
 
-def read_excerpt(request: Request, decoders: Iterable[Decoder]) -> "Reading":
+def read_excerpt(request: Request, decoders: Iterable[Decoder]) -> Reading:
     """What `request` asks for, by the first of the `decoders` that can give it."""
     for decoder in decoders:
         try:

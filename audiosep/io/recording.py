@@ -43,13 +43,13 @@ class Recording:
     warning: str | None = None
     reader: int = READER
     request: Request | None = None  # what was asked of the file
-    microphones: tuple["Recording", ...] = ()  # the files whose channels it has, if they are several
+    microphones: tuple[Recording, ...] = ()  # the files whose channels it has, if they are several
     goes_on: bool = False  # whether the file has audio after it
 
     @classmethod
     def from_array(
         cls, audio: Any, sr: int, axis: int | None = None, name: str = "audio", copy: bool = False
-    ) -> tuple["Recording", Layout]:
+    ) -> tuple[Recording, Layout]:
         """A caller's `audio` at the rate `sr`, and how they hold it.
 
         `axis` is the one of time, and `name` is the argument's in messages. With `copy`, it shares no memory.
@@ -73,7 +73,7 @@ class Recording:
         *,
         track: int | None = None,
         keep: float | None = None,
-    ) -> "Recording":
+    ) -> Recording:
         """The file at `path`; `start`, `duration` and `track` are as in `load`.
 
         It is held in memory if it has at most `keep` samples over all channels, which is KEPT by default.
@@ -95,7 +95,7 @@ class Recording:
         return replace(recording, track=track, metadata=metadata, warning=warning)
 
     @classmethod
-    def as_described(cls, path: Path, described: Mapping[str, Any], keep: float | None = None) -> "Recording":
+    def as_described(cls, path: Path, described: Mapping[str, Any], keep: float | None = None) -> Recording:
         """The file at `path`, read in the way that a result has `described` its input. Compare the digests after.
 
         `keep` is as in `from_file`.
@@ -110,7 +110,7 @@ class Recording:
         return cls._by_first_reader(Request(path, start, duration, KEPT))
 
     @classmethod
-    def _by_first_reader(cls, request: Request) -> "Recording":
+    def _by_first_reader(cls, request: Request) -> Recording:
         with file_errors("read", request.path):
             check_file(request.path)
             reading = read_excerpt(request, first_decoders_for(request.path))
@@ -118,7 +118,7 @@ class Recording:
         return replace(cls._from_reading(request, reading), metadata=metadata, reader=FIRST_READER)
 
     @classmethod
-    def _from_reading(cls, request: Request, reading: Reading) -> "Recording":
+    def _from_reading(cls, request: Request, reading: Reading) -> Recording:
         return cls(
             reading.blocks,
             sr=reading.stream.sr,

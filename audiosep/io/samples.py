@@ -35,7 +35,7 @@ def as_array(audio: Any, name: str = "audio") -> np.ndarray:
     try:
         is_list_of_numbers = is_list and np.ndim(audio[:1]) == 1
         array = np.asarray(to_numpy(audio), float if is_list_of_numbers else None)
-    except (RuntimeError, TypeError, ValueError):
+    except RuntimeError, TypeError, ValueError:
         raise InputError(f"{name} is not a rectangular array of numbers: give samples, as from load()") from None
     if array.dtype.kind not in "iuf" or not array.ndim:
         raise InputError(f"{name} has dtype {array.dtype} and shape {array.shape}: give samples, as from load()")

@@ -27,7 +27,7 @@ def dask_workers(address: str, on_waiting: Callable[[str], object]) -> Iterator[
         logging.getLogger(logger).setLevel(logging.CRITICAL)  # each file's outcome says what became of it
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"no Dask scheduler answers at {address}: start one with `dask scheduler`") from None
     message = f"the scheduler has no workers, so this run is waiting: start one with `dask worker {address}`"
     finished = threading.Event()

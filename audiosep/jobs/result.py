@@ -83,7 +83,7 @@ class Separation:
         """Every fit that was run, with a label."""
         return self.model.fits
 
-    def regroup(self, groups: Mapping[str, Members] | None = None, /, **named: Members) -> "Separation":
+    def regroup(self, groups: Mapping[str, Members] | None = None, /, **named: Members) -> Separation:
         """Merge, rename or split sources with no new fit, as in `regroup(drums=[1, 3], tune=[2, "c12"])`.
 
         `groups` and `named` both map new names to members. Numbers are sources and "c12" is a component, counted
@@ -118,13 +118,13 @@ class Separation:
             details = result.finish(rendered, began)
         return [Path(folder, source["file"]) for source in details["sources"]]
 
-    def plot(self, axes: Any = None) -> "Figure":
+    def plot(self, axes: Any = None) -> "Figure":  # noqa: UP037, or `inspect.signature` would look it up
         """Spectrograms, templates and activations, on (k + 1) by 3 `axes` if they are given."""
         from ..plots import plot_sources
 
         return plot_sources(self.model, self._overview, axes=axes)
 
-    def plot_convergence(self, axes: Any = None) -> "Figure":
+    def plot_convergence(self, axes: Any = None) -> "Figure":  # noqa: UP037
         """How each fit's objective fell in the longest passage, on three `axes` if they are given."""
         from ..plots import plot_convergence
 

@@ -52,11 +52,11 @@ class LocalWorkers(Executor):
             try:
                 worker.connection.send(task)
                 return worker.connection.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 self._forget_own_worker()
         raise InputError(f"its worker died {ATTEMPTS} times, perhaps for lack of memory: try it with fewer --jobs")
 
-    def _own_worker(self) -> "_Worker":
+    def _own_worker(self) -> _Worker:
         thread = threading.get_ident()
         with self._lock:
             if self._stopped:

@@ -25,7 +25,7 @@ class Notation:
     decimal_marks: frozenset[str]
 
     @classmethod
-    def of(cls, cells: Iterable[str]) -> "Notation":
+    def of(cls, cells: Iterable[str]) -> Notation:
         """From those of the cells that can be read only one way."""
         plain = (cell for cell in cells if not EITHER_WAY.search(cell) or not EITHER_WAY.fullmatch(cell.split()[0]))
         return cls(frozenset(filter(None, map(_decimal_mark, plain))))

@@ -39,7 +39,7 @@ class Mark:
         """As `separate` takes them."""
         return (self.start, self.end, self.low, self.high) if self.is_box else (self.start, self.end)
 
-    def checked(self) -> "Mark":
+    def checked(self) -> Mark:
         """With its numbers rounded, so that every spelling of a time is the same time."""
         start, end, low, high = (round(float(x), DECIMALS) for x in (self.start, self.end, self.low, self.high))
         if not math.isfinite(start + end + low) or math.isnan(high):
@@ -72,7 +72,7 @@ class Marks(Mapping[str, tuple[Mark, ...]]):
         return len(self._by_label)
 
     @classmethod
-    def gathered(cls, labelled: Iterable[tuple[str, Mark]]) -> "Marks":
+    def gathered(cls, labelled: Iterable[tuple[str, Mark]]) -> Marks:
         """Labels that differ only in spaces or letter case are one, spelled as it first was."""
         spellings: dict[str, str] = {}
         by_label: dict[str, list[Mark]] = {}
@@ -87,7 +87,7 @@ class Marks(Mapping[str, tuple[Mark, ...]]):
         return cls(by_label)
 
     @classmethod
-    def from_numbers(cls, by_label: Mapping[Any, Any]) -> "Marks":
+    def from_numbers(cls, by_label: Mapping[Any, Any]) -> Marks:
         """From what `to_numbers` returns, or a caller writes."""
         if not by_label:
             raise InputError("marks is empty: give at least one, as in {'robin': [(3, 5)]}")
@@ -110,14 +110,14 @@ class Marks(Mapping[str, tuple[Mark, ...]]):
         """Identifies the content, whatever file it came from."""
         return hashlib.sha256(json.dumps(self.to_numbers()).encode()).hexdigest()
 
-    def within(self, recording: Recording) -> "Marks":
+    def within(self, recording: Recording) -> Marks:
         """Cut to the part of its file that `recording` is. Marks that the file cannot have are refused."""
         for marks in self.values():
             for mark in marks:
                 _check_fits(mark, recording)
         return self.cut_to(recording)
 
-    def cut_to(self, recording: Recording) -> "Marks":
+    def cut_to(self, recording: Recording) -> Marks:
         first = recording.offset / recording.sr
         last = first + recording.duration
         by_label = {label: list(_cut(marks, first, last, recording.sr / 2)) for label, marks in self.items()}

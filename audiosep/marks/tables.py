@@ -131,7 +131,7 @@ class _Table:
     notation: Notation
 
     @classmethod
-    def of(cls, records: Sequence[Row], columns: Columns) -> "_Table":
+    def of(cls, records: Sequence[Row], columns: Columns) -> _Table:
         positions = [columns[role].position for role in NUMERIC if role in columns]
         numbers = (cell for row in records for position in positions for cell in row.cells[position : position + 1])
         return cls(records, columns, Notation.of(numbers))

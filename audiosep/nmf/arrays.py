@@ -1,14 +1,14 @@
 """The few operations that NumPy and PyTorch spell differently. The solver uses no others."""
 
 import sys
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ..compute.tensors import is_tensor, to_device, to_numpy
 
-Array: TypeAlias = Any  # a NumPy array or a PyTorch tensor
-Number: TypeAlias = Any  # a float, or a tensor of no axes that may not have been computed yet
+type Array = Any  # a NumPy array or a PyTorch tensor
+type Number = Any  # a float, or a tensor of no axes that may not have been computed yet
 
 
 def is_sparse(x: object) -> bool:

@@ -119,7 +119,7 @@ def check_fixed(fixed: Any, given: int, rank: int) -> np.ndarray:
     moving = np.ones(rank, bool)
     try:
         moving[:given][list(fixed) if isinstance(fixed, tuple) else fixed] = False
-    except (IndexError, TypeError):
+    except IndexError, TypeError:
         remedy = f"give True, a count, or indices or a mask of W's {given} columns"
         raise InputError(f"fixed is {fixed!r}: {remedy}") from None
     return np.flatnonzero(moving)
@@ -150,7 +150,7 @@ def _as_array(name: str, value: Any) -> Array:
         return np.asarray(value)
     except ValueError:
         raise InputError(f"{name} has rows of different lengths: give a rectangular array") from None
-    except (RuntimeError, TypeError):  # a list of tensors that NumPy cannot read
+    except RuntimeError, TypeError:  # a list of tensors that NumPy cannot read
         raise InputError(f"{name} cannot be read as an array: give one array or one tensor") from None
 
 

@@ -54,7 +54,7 @@ class ConvolutiveFit(History):
         span, rows, rank = self.W.shape
         try:
             chosen = np.arange(rank)[slice(None) if components is None else list(components)].tolist()
-        except (IndexError, TypeError):
+        except IndexError, TypeError:
             raise InputError(f"components is {components!r}: give a list of numbers from 0 to {rank - 1}") from None
         templates = namespace(self.W).moveaxis(self.W, 2, 0)[chosen]
         return templates.reshape(len(chosen) * span, rows).T @ _delayed(self.H[chosen], span)

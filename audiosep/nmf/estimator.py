@@ -63,7 +63,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.threads = threads
 
-    def fit(self, X: Any, y: Any = None) -> "NMF":
+    def fit(self, X: Any, y: Any = None) -> NMF:
         """Learn components from `X` (samples, features). `y` is ignored."""
         V = self._columns(X, reset=True)
         options = self.get_params()
@@ -81,7 +81,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._evidence = Evidence()
         return self
 
-    def partial_fit(self, X: Any, y: Any = None) -> "NMF":
+    def partial_fit(self, X: Any, y: Any = None) -> NMF:
         """Learn from one more batch, `X` (samples, features). `y` is ignored.
 
         Of the penalties, only sparsity has an online update.

@@ -22,7 +22,7 @@ class Given:
     rank: int
 
     @classmethod
-    def check(cls, W: object, H: object, shape: tuple[int, int], rank: int) -> "Given":
+    def check(cls, W: object, H: object, shape: tuple[int, int], rank: int) -> Given:
         rows, columns = shape
         templates = np.empty((rows, 0)) if W is None else check_matrix("W", W, (rows, None))
         if templates.shape[1] > rank:

@@ -61,15 +61,15 @@ class Data:
         """What turns the cost of the scaled data into that of V itself."""
         return self.scale**self.beta
 
-    def transposed(self) -> "Data":
+    def transposed(self) -> Data:
         weights = None if self.weights is None else self.weights.T
         return replace(self, V=self.V.T, weights=weights)
 
-    def columns(self, which: slice) -> "Data":
+    def columns(self, which: slice) -> Data:
         weights = None if self.weights is None else self.weights[:, which]
         return replace(self, V=self.V[:, which], weights=weights)
 
-    def view(self) -> "View":
+    def view(self) -> View:
         if is_sparse(self.V):
             return SparseView(self)
         return TileView(self) if is_tensor(self.V) else PanelView(self)

@@ -43,7 +43,7 @@ class Output:
         Encoding.choose(self.format, self.bit_depth)  # so that a batch fails once, and not for every file
 
     @classmethod
-    def as_described(cls, settings: Mapping[str, Any], overwrite: bool, metadata: bool = True) -> "Output":
+    def as_described(cls, settings: Mapping[str, Any], overwrite: bool, metadata: bool = True) -> Output:
         """As a result with these `settings` was written. It has `metadata` only if that had."""
         return cls(
             format=settings.get("format", ""),

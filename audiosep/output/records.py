@@ -24,7 +24,7 @@ def read_record(path: Path) -> dict[str, Any]:
         files = {name: digest for name, digest in record["files"].items() if is_plain(name)}
         sizes = {name: int(size) for name, size in record.get("sizes", {}).items()}
         return record | {"input": dict(record["input"]), "files": files, "sizes": sizes}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError:
         return {}
 
 

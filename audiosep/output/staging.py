@@ -66,7 +66,7 @@ class Staging:
             journal = json.loads(self.journal.read_bytes())
             outgoing = [name for name in journal["outgoing"] if is_plain(name)]
             incoming = {name: str(digest) for name, digest in journal["incoming"].items() if is_plain(name)}
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             remedy = f"save any .old files that you need from {self.path}, then remove that folder"
             raise InputError(f"an interrupted run left a damaged journal: {remedy}") from None
         return outgoing, incoming

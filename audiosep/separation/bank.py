@@ -50,7 +50,7 @@ class Bank:
         H = project(data, distinct, self.iterations, [penalty for penalty in penalties if penalty.weight])
         return np.vstack([H[: -self.brief], *_lasting_and_brief(H[-self.brief :])]) if self.brief else H
 
-    def split_in_time(self, count: int) -> "Bank":
+    def split_in_time(self, count: int) -> Bank:
         """With the last `count` components doubled. Templates cannot tell a click from a burst of the same noise."""
         return replace(self, templates=np.hstack([self.templates, self.templates[:, -count:]]), brief=count)
 
@@ -75,7 +75,7 @@ def pooled_power(banks: Sequence[Bank], activations: Sequence[np.ndarray], membe
     """The sum of the banks' `group_power`, for a `membership` of all their templates."""
     ends = np.cumsum([bank.rank for bank in banks])
     memberships = np.split(membership, ends[:-1], axis=1)
-    return np.sum(list(map(Bank.group_power, banks, activations, memberships)), axis=0)
+    return np.sum(list(map(Bank.group_power, banks, activations, memberships, strict=True)), axis=0)
 
 
 def observed(power: np.ndarray, loss: str, span: int = 1) -> np.ndarray:

@@ -19,7 +19,7 @@ class Gate:
     boxes: np.ndarray  # (marks, 4): the first frame and the one after the last, and the same of the bands
 
     @classmethod
-    def of(cls, marks: Iterable[Mark], recording: Recording, framing: Framing, bands: Bands) -> "Gate":
+    def of(cls, marks: Iterable[Mark], recording: Recording, framing: Framing, bands: Bands) -> Gate:
         reach = max(framing.n_fft / 4 / framing.hop_length, 0.5)  # frames; a sound's edge spills into them
         boxes = []
         for mark in marks:
@@ -37,7 +37,7 @@ class Gate:
         """Whether it ever opens."""
         return len(self.boxes) > 0
 
-    def during(self, frames: range, margin: int = 0) -> "Gate":
+    def during(self, frames: range, margin: int = 0) -> Gate:
         """With only the boxes that come within `margin` of `frames`."""
         firsts, stops = self.boxes.T[:2]
         return Gate(self.boxes[(firsts < frames.stop + margin) & (stops > frames.start - margin)])

@@ -114,16 +114,16 @@ class Model:
             return ""
         return f"from {layer.frames.start * self.framing.hop_length / self.sr:.0f} s"
 
-    def renumbered(self, new_sources: np.ndarray, names: tuple[str, ...]) -> "Model":
+    def renumbered(self, new_sources: np.ndarray, names: tuple[str, ...]) -> Model:
         """What went to source s goes to new_sources[s], of the sources with these `names`."""
         layers = (replace(layer, routing=layer.routing.renumbered(new_sources)) for layer in self.layers)
         return replace(self, layers=tuple(layers), names=names)
 
-    def moved(self, moves: np.ndarray) -> "Model":
+    def moved(self, moves: np.ndarray) -> Model:
         """`moves` gives each component a source, or STAYS to leave it where it is now."""
         pairs = zip(self.layers, np.split(moves, self.first_components[1:-1]), strict=True)
         return replace(self, layers=tuple(replace(layer, routing=layer.routing.moved(own)) for layer, own in pairs))
 
-    def reordered(self, order: Sequence[int]) -> "Model":
+    def reordered(self, order: Sequence[int]) -> Model:
         """The names stay, and the one at place i goes to the sound now at order[i]."""
         return self.renumbered(np.argsort(order), self.names)

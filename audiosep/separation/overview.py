@@ -26,5 +26,5 @@ class Overview:
     def component_energies(self) -> np.ndarray:
         return self.activations.sum(axis=1, dtype=float)
 
-    def reordered(self, order: Sequence[int]) -> "Overview":
+    def reordered(self, order: Sequence[int]) -> Overview:
         return replace(self, power=self.power[list(order)], source_energies=self.source_energies[list(order)])

@@ -1,9 +1,7 @@
 """Telling a caller the fraction of the work that is done. To cancel the work, their function raises."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Progress = Callable[[float], object] | None
 
 
@@ -14,7 +12,7 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda fraction: progress(start + fraction * (end - start))
 
 
-def reported(items: Iterable[Item], count: int, progress: Progress) -> Iterator[Item]:
+def reported[Item](items: Iterable[Item], count: int, progress: Progress) -> Iterator[Item]:
     """The `count` `items`, with a report after each."""
     for done, item in enumerate(items, 1):
         yield item

@@ -31,7 +31,7 @@ class Rendered(NamedTuple):
 def render(
     model: Model,
     recording: Recording,
-    keep: Callable[["Rendering"], object],
+    keep: Callable[[Rendering], object],
     *,
     loudest_first: bool = False,
     progress: Progress = None,

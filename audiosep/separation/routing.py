@@ -15,7 +15,7 @@ class Routing:
     of_components: np.ndarray  # (components,) sources, or STAYS
 
     @classmethod
-    def unmoved(cls, sources: np.ndarray | list[int], components: int) -> "Routing":
+    def unmoved(cls, sources: np.ndarray | list[int], components: int) -> Routing:
         return cls(np.asarray(sources), np.full(components, STAYS))
 
     @property
@@ -23,11 +23,11 @@ class Routing:
         """The source of what each component has in each group, (groups, components)."""
         return np.where(self.of_components == STAYS, self.of_groups[:, None], self.of_components)
 
-    def renumbered(self, new_sources: np.ndarray) -> "Routing":
+    def renumbered(self, new_sources: np.ndarray) -> Routing:
         """What went to source s goes to new_sources[s]."""
         moved = np.where(self.of_components == STAYS, STAYS, new_sources[self.of_components])
         return Routing(new_sources[self.of_groups], moved)
 
-    def moved(self, moves: np.ndarray) -> "Routing":
+    def moved(self, moves: np.ndarray) -> Routing:
         """`moves` gives each component a source, or STAYS to leave it where it is now."""
         return Routing(self.of_groups, np.where(moves == STAYS, self.of_components, moves))

@@ -47,7 +47,7 @@ class Sample:
     def thinned_power(self, sources: int) -> np.ndarray:
         return np.ascontiguousarray(self.power[:, :: self.stride(sources)])
 
-    def loudest(self, count: int) -> "Sample":
+    def loudest(self, count: int) -> Sample:
         """The `count` frames in a row that hold the most sound."""
         totals = np.convolve(np.sqrt(self.power.sum(axis=0)), np.ones(min(count, len(self.frames))), "valid")
         span = slice(totals.argmax(), totals.argmax() + count)

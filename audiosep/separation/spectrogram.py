@@ -18,7 +18,7 @@ class Spectrogram:
     side: np.ndarray  # (bands, frames), the part of the first and last channels' power in which they differ
 
     @classmethod
-    def of(cls, image: np.ndarray, bands: Bands, with_channels: bool = True) -> "Spectrogram":
+    def of(cls, image: np.ndarray, bands: Bands, with_channels: bool = True) -> Spectrogram:
         """From spectra (channels, frames, bins). Without its channels it is quicker, and passes for mono."""
         pools = np.array_split(image, min(len(image), MOST_CHANNELS) if with_channels else 1)
         channels = np.array([bands.power(pool) * (len(pool) / len(image)) for pool in pools])
@@ -27,7 +27,7 @@ class Spectrogram:
         return cls(channels, bands.power(image[:1] - image[-1:]) / (2 * len(pools)))
 
     @classmethod
-    def joined(cls, pieces: Sequence["Spectrogram"]) -> "Spectrogram":
+    def joined(cls, pieces: Sequence[Spectrogram]) -> Spectrogram:
         channels = np.concatenate([piece.channels for piece in pieces], axis=-1)
         return cls(channels, np.hstack([piece.side for piece in pieces]))
 
@@ -48,6 +48,6 @@ class Spectrogram:
         usual = parts.sum(axis=(1, 2), keepdims=True) / (both.sum() + 1e-30)
         return (parts - usual * both) / (both + FAINT * self.power.mean() + 1e-30)
 
-    def scaled(self, gains: np.ndarray) -> "Spectrogram":
+    def scaled(self, gains: np.ndarray) -> Spectrogram:
         """With the power multiplied by `gains`, (frames,) or (bands, frames)."""
         return Spectrogram(self.channels * gains, self.side * gains)

@@ -14,7 +14,7 @@ class Bands:
     bin_hz: float
 
     @classmethod
-    def widening(cls, framing: Framing, sr: int, resolution: float) -> "Bands":
+    def widening(cls, framing: Framing, sr: int, resolution: float) -> Bands:
         """Each band is about 1 / `resolution` of its frequency wide, and at least a bin."""
         edges = [0]
         while edges[-1] < framing.bins:

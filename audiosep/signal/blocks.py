@@ -43,7 +43,7 @@ class Block:
         first = self.frames.start - self.own.start
         return range(first, first + (self.audio.shape[1] - self.framing.overlap) // self.framing.hop_length)
 
-    def steadied(self) -> "Block":
+    def steadied(self) -> Block:
         """Without what would pass for a sound: a constant offset, and the kink of a mirror at the recording's ends."""
         heard = self.audio[:, self.inside]
         offset = np.vecdot(heard, _taper(heard.shape[1]))[:, None]

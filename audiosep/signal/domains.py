@@ -10,7 +10,7 @@ class Domain(Enum):
     MAGNITUDE = "magnitude"
 
     @classmethod
-    def of(cls, loss: str) -> "Domain":
+    def of(cls, loss: str) -> Domain:
         """Itakura-Saito models power (Févotte, Bertin & Durrieu 2009). The other losses suit magnitude."""
         return cls.POWER if loss == "is" else cls.MAGNITUDE
 

@@ -38,7 +38,7 @@ def wiener_masks(W: Any, H: Any, groups: Sequence[Sequence[int]] | None = None, 
     H = check_matrix("H", H, (W.shape[1], None))
     try:
         parts = np.stack([W[:, members] @ H[members] for members in _members(groups, len(H))])
-    except (IndexError, TypeError, ValueError):
+    except IndexError, TypeError, ValueError:
         raise InputError(f"groups is {groups!r}: give lists of components from 0 to {len(H) - 1}") from None
     return shares(parts, check_number("exponent", exponent))
 

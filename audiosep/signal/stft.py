@@ -32,7 +32,7 @@ class Framing:
     hop_length: int
 
     @classmethod
-    def choose(cls, sr: int, n_fft: Any = None, hop_length: Any = None, seconds: float = WINDOW_SECONDS) -> "Framing":
+    def choose(cls, sr: int, n_fft: Any = None, hop_length: Any = None, seconds: float = WINDOW_SECONDS) -> Framing:
         """By default, the quick FFT size nearest to `seconds`, and a quarter of it."""
         if n_fft is None:
             n_fft = min(QUICK_SIZES, key=lambda size: abs(math.log(size / (seconds * sr))))

@@ -29,7 +29,7 @@ MOST_SHARPENED = 8  # groups
 class Meeting(Places):
     """Each talker is a place, wherever they sit."""
 
-    talkers: "Talkers"
+    talkers: Talkers
 
     kind: ClassVar[str] = "meeting"
 
@@ -40,7 +40,7 @@ class Meeting(Places):
     def sources(self) -> int:
         return len(self)
 
-    def for_instruments(self) -> "Ensemble":
+    def for_instruments(self) -> Ensemble:
         return Ensemble(self.talkers.room, has_named_talkers=False)
 
     def context(self, framing: Framing, channels: int, groups: int) -> Context:
@@ -74,7 +74,7 @@ class Meeting(Places):
 class Ensemble(Places):
     """One place, which timbre splits. Where each group of components then seems to come from sharpens it."""
 
-    room: "Room"
+    room: Room
     has_named_talkers: bool
 
     kind: ClassVar[str] = "room"
@@ -112,5 +112,5 @@ def _context(framing: Framing, sr: int, channels: int, places: int) -> Context:
     return Context(margin, frames=max(samples // framing.hop_length, 4 * margin))
 
 
-def _described(room: "Room") -> dict[str, Any]:
+def _described(room: Room) -> dict[str, Any]:
     return {"directions": None, "microphones": (room.microphones.channels + 1).tolist()}

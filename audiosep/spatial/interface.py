@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from ..io import Recording
 from ..signal.bands import Bands
 from ..signal.blocks import Block, read_blocks
 from ..signal.stft import Framing
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class Evidence:
         lead = self.framing.overlap // 2
         return [(run.start * hop - lead, run.stop * hop - lead) for run in self.runs]
 
-    def map(self, function: Callable[[Block], Result], runs: list[range]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[[Block], Result], runs: list[range]) -> Iterator[Result]:
         blocks = read_blocks(self.recording, self.framing, runs, margin=0)
         return parallel_stream(lambda block: function(block.steadied()), blocks)
 
@@ -55,7 +53,7 @@ class Places(Protocol):
         """How many there are, if the places alone can tell."""
         return None
 
-    def for_instruments(self) -> "Places | None":
+    def for_instruments(self) -> Places | None:
         """A better model, should the sounds from these places turn out to be instruments."""
         return None
 

@@ -8,8 +8,6 @@ Importing this module imports numba.
 In the kernel, a complex vector is a pair (real, imaginary), and a direction's left part is real.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from ..compute.jit import aligned, helper, kernel
@@ -25,8 +23,8 @@ WIDTH = BYTES // 4  # bins in a vector
 TINY = 1e-12
 DEEPEST_CANCELLATION = 1e-3  # of a point's power, that the first guess believes
 
-Complex: TypeAlias = tuple[Vector, Vector]
-Hermitian: TypeAlias = tuple[Vector, Vector, Complex]  # a 2 × 2 matrix: its diagonal, then the entry below it
+type Complex = tuple[Vector, Vector]
+type Hermitian = tuple[Vector, Vector, Complex]  # a 2 × 2 matrix: its diagonal, then the entry below it
 
 
 def split_by_direction(spectra: np.ndarray, directions: Directions, n_fft: int, nmf_bins: int) -> np.ndarray:

@@ -1,6 +1,6 @@
+import ntpath
 import os
 import unicodedata
-from pathlib import PureWindowsPath
 
 import pytest
 from hypothesis import example, given
@@ -25,7 +25,7 @@ def test_any_labels_become_distinct_names_that_every_system_can_write(labels):
         assert len(name.encode()) <= 255
         assert not name.startswith(".")
         assert not any(char in '<>:"/\\|?*' or char < " " for char in name)
-        assert not PureWindowsPath(name).is_reserved()
+        assert not ntpath.isreserved(name)
 
 
 @given(st.lists(AWKWARD | st.text(), min_size=1, max_size=12))

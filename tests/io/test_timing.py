@@ -52,7 +52,7 @@ def test_clicks_are_where_they_were_put_in_every_format(first, second, tmp_path)
             path = tmp_path / f"a.{extension}"
             try:
                 encode(path, codec, [(0, clicks(times, 0.8, sr, channels))], sr, format=format)
-            except (av.FFmpegError, ValueError):
+            except av.FFmpegError, ValueError:
                 continue
             note(f"{codec} in {format}")
             with warnings.catch_warnings(action="ignore" if format in ENDS_IN_AN_ERROR else "error"):

@@ -62,7 +62,7 @@ def test_a_source_keeps_its_file_while_the_music_changes():
     sources = sources[audiosep.score(truth, sources).order]
     ends = np.cumsum([piece.shape[1] for piece in pieces])[:-1]
     for piece, separated in zip(pieces, np.split(sources, ends, axis=1), strict=True):
-        assert min(map(audiosep.si_sdr, piece, separated)) > 9
+        assert min(map(audiosep.si_sdr, piece, separated, strict=True)) > 9
 
 
 def survey_of(audio, sr):

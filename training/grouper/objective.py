@@ -35,7 +35,7 @@ class Batch(NamedTuple):
     identities: Tensor  # (batch, sources), equal for one source in two takes
 
     @classmethod
-    def of(cls, scenes: list[list[Lesson]], is_told: np.ndarray) -> "Batch":
+    def of(cls, scenes: list[list[Lesson]], is_told: np.ndarray) -> Batch:
         """`is_told` says for each scene whether the network hears how many sources there are."""
         rows = [
             (

@@ -22,11 +22,11 @@ class Treatment:
     response: np.ndarray  # (channels, samples): equaliser, pan, echo and room
 
     @classmethod
-    def untreated(cls, channels: int, rng: np.random.Generator) -> "Treatment":
+    def untreated(cls, channels: int, rng: np.random.Generator) -> Treatment:
         return cls(0, 0, 0, _pan(channels, is_centred=False, rng=rng)[:, None])
 
     @classmethod
-    def draw(cls, family: str, sr: int, channels: int, rng: np.random.Generator) -> "Treatment":
+    def draw(cls, family: str, sr: int, channels: int, rng: np.random.Generator) -> Treatment:
         is_centred = family in ("bass", "singing", "speech", "drums") and rng.random() < 0.85
         return cls(
             drive=rng.uniform(0.2, 1.2) if rng.random() < 0.15 else 0,

@@ -18,7 +18,7 @@ class Room:
     mixing_time: float  # the seconds after which reflections are dense
 
     @classmethod
-    def draw(cls, microphones: int, rng: np.random.Generator) -> "Room":
+    def draw(cls, microphones: int, rng: np.random.Generator) -> Room:
         radius = 2 ** rng.uniform(-4.5, -1.5)
         decay = 2 ** rng.uniform(-2.2, 0.6)
         colour = np.array([0.1, 0, -0.1, -0.6]) + rng.normal(0, 0.2, len(OCTAVES))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import soxr
@@ -26,7 +25,6 @@ LEAD_IN = 0.3  # seconds that are cut from a take, in which its rooms fill
 MAX_TRIES = 20
 LINE_UP = "line-up tone"
 
-Choice = TypeVar("Choice")
 Performer = Callable[[int, int, float], np.ndarray]  # from a length, a rate and a position from 0 to 1
 
 
@@ -192,5 +190,5 @@ def _unit_level(audio: np.ndarray) -> np.ndarray:
     return audio / (audio.std() + 1e-9)
 
 
-def _draw(odds: dict[Choice, float], rng: np.random.Generator) -> Choice:
+def _draw[Choice](odds: dict[Choice, float], rng: np.random.Generator) -> Choice:
     return list(odds)[rng.choice(len(odds), p=list(odds.values()))]

@@ -41,7 +41,7 @@ class Converter:
         if run:
             yield from self._drain(run, last=True)
 
-    def _drain(self, run: "_Run", last: bool = False) -> Blocks:
+    def _drain(self, run: _Run, last: bool = False) -> Blocks:
         self._seconds[run.form] += run.waiting / run.form.sr
         lasting = [form for form, seconds in self._seconds.items() if seconds >= LASTING]
         if lasting and len(self._seconds) > 1:

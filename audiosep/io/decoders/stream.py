@@ -39,7 +39,7 @@ class UndecodableError(Exception):
     """This decoder cannot read the file to its end. Another may."""
 
 
-Blocks = Generator[np.ndarray, None, None]  # each (channels, samples), float32
+Blocks = Generator[np.ndarray]  # each (channels, samples), float32
 Decoder = Callable[[Stream], Blocks]
 
 

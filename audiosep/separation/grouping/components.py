@@ -19,12 +19,12 @@ class Components:
     H: np.ndarray
 
     @classmethod
-    def pooled(cls, sample: Sample, banks: Sequence[Bank]) -> "Components":
+    def pooled(cls, sample: Sample, banks: Sequence[Bank]) -> Components:
         activations = parallel_map(lambda bank: bank.domain.to_power(bank.activations(sample.power)), banks)
         return cls(sample, np.hstack([bank.domain.to_power(bank.spectra) for bank in banks]), np.vstack(activations))
 
     @classmethod
-    def last_of(cls, sample: Sample, bank: Bank, count: int) -> "Components":
+    def last_of(cls, sample: Sample, bank: Bank, count: int) -> Components:
         """A bank's last `count` components, in their own share of the sample."""
         activations = bank.activations(sample.power)
         W = bank.spectra[:, -count:]

@@ -30,7 +30,7 @@ class Passage(NamedTuple):
     weights: np.ndarray  # (groups,)
 
     @classmethod
-    def of(cls, judgement: Judgement, membership: np.ndarray) -> "Passage":
+    def of(cls, judgement: Judgement, membership: np.ndarray) -> Passage:
         affinities = judgement.affinities_of(membership) - RELUCTANCE
         np.fill_diagonal(affinities, 0)
         return cls(judgement.identities_of(membership), affinities, membership @ judgement.weights + TINY)

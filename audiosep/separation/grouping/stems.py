@@ -20,7 +20,8 @@ def by_kind(
     named = [stem_memberships(judgement, stems) for judgement in judgements]
     rests = [np.maximum(1 - membership.sum(axis=0), 1e-6) for membership in named]
     if k is None:
-        k = len(stems) + max(typical_count(judgements) - np.any(named, axis=(0, 2)).sum(), 1)
+        found = int(np.any(named, axis=(0, 2)).sum())
+        k = len(stems) + max(typical_count(judgements) - found, 1)
     others = [replace(whole, weights=whole.weights * rest) for whole, rest in zip(judgements, rests, strict=True)]
     splits = by_timbre(others, k - len(stems), rng)
     return [np.vstack([kinds, split * rest]) for kinds, split, rest in zip(named, splits, rests, strict=True)]

@@ -30,6 +30,6 @@ def _clustered(judgements: Sequence[Judgement], k: int | None, rng: np.random.Ge
     # Were a passage cut into fewer groups than it has sounds, each passage could join them differently.
     groups = k if k and not has_more_than(judgements, k) else max(k or count, count, 2)
     memberships = [judgement.cluster(groups, rng) for judgement in judgements]
-    passages = list(map(Passage.of, judgements, memberships))
+    passages = list(map(Passage.of, judgements, memberships, strict=True))
     links = link(passages, k or count, rng, most=k or MOST_COUNTED)
     return [table.astype(np.float32) @ membership for table, membership in zip(links, memberships, strict=True)]

@@ -45,14 +45,14 @@ class Hearing:
     magnitudes: Magnitudes
 
     @classmethod
-    def blind(cls, passage: range, sample: Sample, sources: int, settings: Settings) -> "Hearing":
+    def blind(cls, passage: range, sample: Sample, sources: int, settings: Settings) -> Hearing:
         banks = blind.fit_many(sample, max(sources, USUAL_SOURCES), settings.rank, settings.fitter)
         components = Components.pooled(sample, banks)
         judgement = judge(components, None)
         return cls(Draft(passage, banks, mean_level(sample), judgement), judgement, Magnitudes(components))
 
     @classmethod
-    def around_dictionaries(cls, passage: range, sample: Sample, sources: int, request: Request) -> "Hearing":
+    def around_dictionaries(cls, passage: range, sample: Sample, sources: int, request: Request) -> Hearing:
         settings = request.settings
         dictionaries = list(request.dictionaries.values())
         bank, sizes = known.fit_known(sample, dictionaries, sources, settings.rank, settings.fitter)

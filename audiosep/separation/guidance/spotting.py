@@ -69,7 +69,7 @@ class _Detector:
     example_levels: np.ndarray  # (labels,)
 
     @classmethod
-    def of(cls, hearing: Hearing, sample: Sample, gates: Sequence[Gate]) -> "_Detector":
+    def of(cls, hearing: Hearing, sample: Sample, gates: Sequence[Gate]) -> _Detector:
         odds = [_log_odds(hearing.judgement, hearing.magnitudes, gate) for gate in gates]
         membership = softmax(np.array([*odds, np.zeros_like(odds[0])]))
         ranges = np.array([gate.bands(len(sample.bands)) for gate in gates])
@@ -118,7 +118,7 @@ def spot(survey: Survey, examples: Marks, settings: Settings, progress: Progress
             hearings[hearing.draft.frames] = hearing
 
     scanned = reported(_scan(sampler, passages, detectors), len(passages), part_of(progress, 0.5, 1))
-    strengths = map(_strengths, scanned, [detector.example_levels for detector in detectors])
+    strengths = map(_strengths, scanned, [detector.example_levels for detector in detectors], strict=True)
     lasts, begins = np.concatenate(list(strengths), axis=-1)
     found = {}
     for (label, marks), *course in zip(examples.items(), lasts, begins, strict=True):

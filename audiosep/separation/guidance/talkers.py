@@ -25,7 +25,7 @@ SHARPNESS = 1.5
 def find_talkers(hearings: Sequence[Hearing], memberships: Sequence[np.ndarray], gates: Sequence[Gate]) -> list[int]:
     """The labels whose marks hold speech, and no other sound that keeps to them. Empty unless there are several."""
     frames = np.concatenate([hearing.magnitudes.frames for hearing in hearings])
-    total, speech, *others = np.hstack(list(map(_courses, hearings, memberships)))
+    total, speech, *others = np.hstack(list(map(_courses, hearings, memberships, strict=True)))
     talkers = []
     is_covered = np.zeros(len(frames), bool)
     for label, (gate, other) in enumerate(zip(gates, others, strict=True)):

@@ -20,7 +20,7 @@ class Microphones:
     distinct: np.ndarray
 
     @classmethod
-    def find(cls, pieces: Iterable[np.ndarray]) -> "Microphones | None":
+    def find(cls, pieces: Iterable[np.ndarray]) -> Microphones | None:
         """The microphones in `pieces` of a recording, each (channels, samples). None if there are fewer than two."""
         products = []
         moments = []

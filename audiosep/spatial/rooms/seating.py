@@ -37,7 +37,7 @@ class Seating:
     talkers: np.ndarray
 
     @classmethod
-    def fixed(cls, places: int) -> "Seating":
+    def fixed(cls, places: int) -> Seating:
         """A talker at each of so many `places`, throughout."""
         return cls(np.zeros(places, np.int64), np.arange(places), np.arange(places))
 

@@ -24,7 +24,7 @@ class Subspace:
     synthesis: np.ndarray
 
     @classmethod
-    def fit(cls, spectra: np.ndarray, count: int) -> "Subspace":
+    def fit(cls, spectra: np.ndarray, count: int) -> Subspace:
         """The `count` principal axes of `spectra` (channels, frames, bins)."""
         _, frames, bins = spectra.shape
         vectors = kernels.to_vectors(spectra.swapaxes(0, 1))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from .microphones import Microphones, spread
 from .model import Room
 from .survey import Candidates, survey, survey_framing, survey_spectra
 
-Result = TypeVar("Result")
 Span = tuple[int, int]  # of samples
 
 SURVEYED_MICROPHONES = 8
@@ -60,7 +58,9 @@ def visit_room(recording: Recording, spans: Sequence[Span]) -> Visit | None:
     return Visit(recording, spans, room, candidates, in_phase, steady)
 
 
-def read_spans(recording: Recording, spans: Sequence[Span], use: Callable[[np.ndarray], Result]) -> Iterator[Result]:
+def read_spans[Result](
+    recording: Recording, spans: Sequence[Span], use: Callable[[np.ndarray], Result]
+) -> Iterator[Result]:
     """What `use` makes of each of the `spans` of `recording`, as if that peaked at one."""
     return parallel_stream(lambda audio: use(audio * recording.gain), recording.windows(spans))
 

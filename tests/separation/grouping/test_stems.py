@@ -23,7 +23,7 @@ def test_stems_come_in_the_order_given_and_then_the_rest():
     result = separate(MIX, SR, stems=["bass", "drums"])
     assert result.names == ["bass", "drums", "rest"]
     assert result.kinds[:2] == ["bass", "drums"]
-    assert min(map(gain, (BASS, DRUMS, FLUTE + GLOCKENSPIEL), result.sources)) > 7
+    assert min(map(gain, (BASS, DRUMS, FLUTE + GLOCKENSPIEL), result.sources, strict=True)) > 7
     assert_adds_up(result, MIX, 3)
 
 
@@ -56,7 +56,7 @@ def test_stems_follow_dictionaries():
     flute = audiosep.learn(*audiosep.load(SAMPLES / "examples/flute.flac"))
     result = separate(MIX, SR, stems=["bass"], dictionaries={"flute": flute})
     assert result.names == ["flute", "bass", "rest"]
-    assert min(map(gain, (FLUTE, BASS), result.sources)) > 5
+    assert min(map(gain, (FLUTE, BASS), result.sources[:2], strict=True)) > 5
 
 
 def test_blind_sources_are_named_in_the_summary_the_record_and_the_report(cli):

@@ -79,7 +79,7 @@ def test_two_sounds_that_are_never_alone():
         [flute * inside(marks["flute"], len(bass), sr), bass * inside(marks["bass"], len(bass), sr), drums]
     )
     sources = separate(truth.sum(axis=0), sr, marks=marks).sources
-    assert min(map(si_sdr, truth, sources)) > 6
+    assert min(map(si_sdr, truth, sources, strict=True)) > 6
 
 
 def test_marks_name_the_directions_of_a_panned_mix():
@@ -106,7 +106,7 @@ def conversation():
 def test_talkers_keep_their_speech_from_the_rest():
     result = separate(conversation().sum(axis=0), SR, marks=TURNS)
     assert result.energy_shares[-1] < 0.02
-    assert min(map(si_sdr, conversation(), result.sources)) > 7
+    assert min(map(si_sdr, conversation(), result.sources[:2], strict=True)) > 7
 
 
 def test_microphones_part_talkers_where_they_overlap():
