@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -46,17 +45,14 @@ def decode(path: Path, survey: Survey, track: int | None, stream: Stream) -> Blo
 @contextmanager
 def opening(path: Path, survey: Survey | None = None, part: Span | None = None) -> Iterator[InputContainer]:
     """The file at `path`, or one `part` from its `survey`. It cannot send FFmpeg to other files or the network."""
-    arguments: dict[str, Any] = {}
-    if int(av.__version__.split(".")[0]) < 19:  # older ones refuse tags that are not UTF-8
-        arguments["metadata_errors"] = "ignore"
     if survey and part:  # its format is fixed, and is none that can refer to a file
         address = f"subfile,,start,{part[0]},end,{part[1]},,:file:{path.absolute()}"
         options = {"protocol_whitelist": "subfile,file", **survey.options}
-        with av.open(address, "r", survey.demuxer, container_options=options, **arguments) as container:
+        with av.open(address, "r", survey.demuxer, container_options=options) as container:
             yield container
     else:
         options = {"protocol_whitelist": "none"}
-        with path.open("rb") as file, av.open(file, "r", container_options=options, **arguments) as container:
+        with path.open("rb") as file, av.open(file, "r", container_options=options) as container:
             yield container
 
 
